@@ -14,10 +14,11 @@ _FUNCTION_WORDS = "the of and in to a for with is that on by as are this was fro
 _FUNCTION_SHARE = 0.36
 _TOPICAL_SHARE = 0.3
 _WORDS_PER_CLAUSE = 11
-_MOST_WORDS = 6_000_000
-# Ranks follow a Zipf-Mandelbrot law. Ten times the tokens then hold 3.5 times as many distinct
-# words, and 55 million hold some 290,000.
-_TAIL, _HEAD = 0.82, 300
+_MOST_WORDS = 16_000_000
+# Ranks follow a Zipf-Mandelbrot law, and a text repeats a few of its words. Both are fitted to real
+# abstracts, where 27 million tokens hold 300,000 stems, and 88,000 of them five times or more.
+_TAIL, _HEAD = 0.72, 600
+_REPEATED_SHARE, _REPEATED_PART = 0.3, 0.07
 _SYLLABLES = [onset + vowel for onset in "bcdfghklmnprstvz" for vowel in "aiou"]
 
 
@@ -41,6 +42,8 @@ def _articles(
 
     def texts(topics: np.ndarray, lengths: np.ndarray, *, running: bool) -> pl.Series:
         ids = _word_ids(np.repeat(topics, lengths), len(words), rng, running=running)
+        if running:
+            ids = _with_repeats(ids, lengths, rng)
         joined = _in_lists(words.gather(ids), lengths).list.join(" ")
         return joined.str.replace_all(" , ", ", ", literal=True)
 
@@ -79,6 +82,12 @@ def _word_ids(
         ids = np.where(kind < _FUNCTION_SHARE, 1 + ranks % len(_FUNCTION_WORDS), ids)
         ids[kind < 1 / _WORDS_PER_CLAUSE / 2] = 0
     return ids
+
+
+def _with_repeats(ids: np.ndarray, lengths: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    starts, sizes = np.repeat(np.cumsum(lengths) - lengths, lengths), np.repeat(lengths, lengths)
+    opening = starts + (rng.random(len(ids)) * _REPEATED_PART * sizes).astype(int)
+    return np.where(rng.random(len(ids)) < _REPEATED_SHARE, ids[opening], ids)
 
 
 def _words(n: int) -> pl.Series:
