@@ -22,6 +22,7 @@ from sklearn.preprocessing import normalize
 from sklearn.svm import LinearSVC
 
 from benchmarks.harness import Bench, Comparison, Measured, measure
+from embedflow.arrays import blocks
 from embedflow.corpus.manuscripts import read_manuscripts
 from embedflow.finder.intervals import journal_hit_at_10
 from embedflow.finder.terms import ALONE, Terms, fit_terms
@@ -32,7 +33,7 @@ from embedflow.settings.finder import FinderSettings
 from embedflow.stages.finder.inputs import labelled_of, sides_of, trainer_on
 from embedflow.stages.finder.opening import finder_of
 from embedflow.stages.workers import usable_cores
-from embedflow.text.corpus import TokenCorpus, blocks
+from embedflow.text.corpus import TokenCorpus
 
 Scoring = Callable[[csr_array], np.ndarray]
 

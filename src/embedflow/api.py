@@ -18,6 +18,7 @@ from embedflow.stages.recording import file_names
 from embedflow.stages.request import Request, study_names
 from embedflow.store.runs import CURRENT, RunRecord
 from embedflow.store.workspace import DEFAULT_WORKSPACE, Workspace
+from embedflow.tables import read_parquet
 
 if TYPE_CHECKING:
     from gensim.models import KeyedVectors
@@ -111,7 +112,7 @@ class Run:
         return auditor_of(self.record)
 
     def _table(self, stage: str, name: str) -> pl.DataFrame:
-        return pl.read_parquet(self.record.artifact(stage).folder / name, glob=False)
+        return read_parquet(self.record.artifact(stage).folder / name)
 
     def __repr__(self) -> str:
         return f"<embedflow.Run {self.id}, results in {self.out}>"

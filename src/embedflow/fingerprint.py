@@ -15,6 +15,7 @@ _IMPORT = re.compile(
 # These carry values and artifacts to a stage, and shape no output. Settings are keyed by value.
 _CARRIERS = (
     "embedflow.errors",
+    "embedflow.files",
     "embedflow.jit",
     "embedflow.settings",
     "embedflow.stages.job",

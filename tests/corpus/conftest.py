@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import polars as pl
 import pytest
 
@@ -45,7 +47,8 @@ def choose(tmp_path_factory):
                 (folder / str(number), ingest(path, folder / str(number), CorpusSettings()))
             )
         selection = select(load_catalog(ingested, {}), Rules(**rules))
-        assert selection.articles.height + selection.skipped.height == sum(map(len, files))
-        return selection
+        articles, lists = map(pl.concat, zip(*selection.batches(), strict=True))
+        assert articles.height + selection.skipped.height == sum(map(len, files))
+        return SimpleNamespace(**vars(selection), articles=articles, lists=lists)
 
     return choose

@@ -1,4 +1,5 @@
 from hashlib import blake2b
+from random import Random
 
 import polars as pl
 import pytest
@@ -83,6 +84,47 @@ def test_copies_give_the_fuller_fields_and_each_origins_index_terms(choose):
         ("index", "wos", 1),
     ]
     assert selection.skipped.rows() == [(0, 1, "duplicate: merged into 2-s2.0-1")]
+
+
+def test_a_repeated_id_is_numbered_past_those_that_are_taken(choose):
+    ids = ["7", "7#2", "7", "7"]
+    files = [[record(f"Moss on roof {n} of many", id=id_)] for n, id_ in enumerate(ids)]
+    selection = choose(*files, [record("Moss on roof 3 of many")])
+    assert selection.articles["id"].to_list() == ["7", "7#2", "7#2#2", "7#3"]
+    assert selection.skipped["reason"].to_list() == ["duplicate: merged into 7#3"]
+
+
+def test_batches_change_nothing(choose, write, monkeypatch):
+    random = Random(0)
+
+    def some_record():
+        work = random.randrange(60)
+        return record(
+            f"Moss on roof {work} of many",
+            id=str(random.randrange(80)),
+            doi=random.choice([None, f"{DOI}{work}"]),
+            abstract=random.choice([None, f"{work} {ABSTRACT} {work}"]),
+            journal=random.choice(["Roofs", "ROOFS"]) if work % 3 else "Walls",
+            publisher=random.choice(["Wiley", "Brill"]),
+            year=2000 + work % 9,
+            type="erratum" if work == 5 else "article",
+            index_keywords=["moss"] * random.randrange(4),
+        )
+
+    files = [[some_record() for _ in range(20)] for _ in range(6)]
+    listed = write("Moss on roof 7 of many\nNothing of the kind\n")
+    whole = choose(*files, exclusions=listed, leave_out_types=["erratum"])
+    monkeypatch.setattr("embedflow.corpus.catalog.BATCH_RECORDS", 30)
+    batched = choose(*files, exclusions=listed, leave_out_types=["erratum"])
+    assert len(list(batched.batches())) > len(list(whole.batches())) == 1
+    assert whole.facts["skipped"].keys() == {"duplicate", "erratum", "on the exclusion list"}
+    assert batched.facts == whole.facts
+    for table in ("articles", "lists", "journals", "skipped"):
+        assert (
+            getattr(batched, table)
+            .drop("group", strict=False)
+            .equals(getattr(whole, table).drop("group", strict=False))
+        )
 
 
 def test_the_text_hash_is_fixed_so_that_no_article_changes_side(choose):

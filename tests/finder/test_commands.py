@@ -41,6 +41,16 @@ def test_json_has_an_answer_for_every_record_of_a_file(ask, finder, unseen, tmp_
     assert sum(shares) == pytest.approx(1, abs=1e-4)
 
 
+def test_the_setting_that_an_error_names_can_be_given(ask, unseen, tmp_path):
+    path = tmp_path / "submissions.csv"
+    path.write_text(f"No;Überschrift\n1;{unseen['title'][0]}\n", encoding="utf-8")
+    for verb in (["recommend"], ["scope", "--journal", unseen["journal"][0]], ["keywords"]):
+        assert "--set corpus.columns.title=NAME" in ask(*verb, path, status=2).err
+        printed = ask(*verb, path, "--json", "--set", "corpus.columns.title=Überschrift")
+        assert json.loads(printed.out)[0]["title"] == unseen["title"][0]
+    assert "not split.seed" in ask("recommend", path, "--set", "split.seed=1", status=2).err
+
+
 def test_scope_lists_fits_or_competitors(ask, finder, unseen):
     journal, title = unseen["journal"][0], unseen["title"][0]
     (fit,) = json.loads(ask("scope", "--journal", journal, "--title", title, "--json").out)

@@ -3,8 +3,9 @@ import polars as pl
 import pytest
 
 from embedflow.keywords.affinity import Affinity
-from embedflow.keywords.composing import ContextMap, contexts, from_spelling, unit_rows
+from embedflow.keywords.composing import ContextMap, contexts, from_spelling
 from embedflow.keywords.logistic import fit_logistic
+from embedflow.numerics import unit_rows
 from embedflow.text.ragged import Ragged
 from embedflow.wordvectors.subwords import Subwords
 from embedflow.wordvectors.table import WordVectors

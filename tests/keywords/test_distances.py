@@ -3,9 +3,9 @@ import pytest
 from scipy.optimize import linprog
 
 from benchmarks.keywords_plain import plain_sums
-from embedflow.keywords.composing import unit_rows
 from embedflow.keywords.distances import Measure, kdr_sums
 from embedflow.keywords.relaxed import relaxed_sums
+from embedflow.numerics import unit_rows
 from embedflow.text.ragged import Ragged, offsets_of
 
 BOTH_FORMS = pytest.mark.parametrize("sums", [kdr_sums, relaxed_sums])

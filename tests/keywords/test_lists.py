@@ -2,13 +2,13 @@ import numpy as np
 import polars as pl
 import pytest
 
-from embedflow.keywords.composing import unit_rows
 from embedflow.keywords.distances import Measure
 from embedflow.keywords.kdr import MAX_LIST_WORDS, score_lists
 from embedflow.keywords.lexicon import Lexicon
 from embedflow.keywords.lists import KeywordLists, Standing, standings
 from embedflow.keywords.peers import Peers, doubt
 from embedflow.keywords.redundancy import earlier_twins
+from embedflow.numerics import unit_rows
 from embedflow.text.stems import stems_of
 from embedflow.text.tokenizer import tokenize
 
@@ -183,13 +183,14 @@ def rows(kdr, **columns):
         ({"text_words": 12}, (None, None, None)),
     ],
 )
-def test_a_list_is_placed_among_its_like(columns, expected):
-    peers = Peers.of(
+def test_a_list_is_placed_among_its_like(columns, expected, tmp_path):
+    peers = Peers.write(
         [
             rows(np.arange(80, 120) / 100),
             rows([1.3] * 10, journal=1),
             rows([0.5] * 39, n_keywords=2),
             rows([2.0] * 30, keyword_source="index"),
-        ]
+        ],
+        tmp_path,
     )
     assert peers.place(rows([0.88], **columns)).row(0)[:3] == pytest.approx(expected)

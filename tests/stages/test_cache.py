@@ -145,12 +145,16 @@ def test_two_runs_at_once_build_each_stage_once(project):
 
 
 def test_a_moved_workspace_still_works(project, tmp_path):
-    ranks = Run(project.run()).ranks
+    ranks = Run(project.run(only=("journals", "keywords", "finder"))).ranks
     project.workspace = shutil.move(project.workspace, tmp_path / "moved [1]")
     opened = embedflow.open_run(workspace=project.workspace)
     assert opened.ranks.equals(ranks)
     assert opened.report.exists()
-    assert set(project.ran({"map.perplexity": 1})) == {"map", "report"}
+    title, abstract = project.articles.select("title", "abstract").row(0)
+    assert opened.finder().recommend(title, abstract).journals
+    assert opened.auditor().audit(abstract).suggestions
+    changed = project.ran({"map.perplexity": 1}, only=("journals", "keywords", "finder"))
+    assert set(changed) == {"map", "report"}
 
 
 def test_a_newer_format_is_refused(project):

@@ -112,10 +112,11 @@ def test_real_files_read_as_gensim_reads_them(name, options):
 def test_a_fasttext_model_gives_vectors_to_unseen_words(converted, tmp_path):
     theirs = load_facebook_vectors(datapath("lee_fasttext_new.bin"))
     converted(Path(datapath("lee_fasttext_new.bin")).read_bytes()).save(tmp_path)
-    words = ["people", "unseenword", "кошка", "the"]
-    vectors, found = WordVectors.load(tmp_path).lookup(pl.Series(words))
-    assert found.tolist() == [True, True, True, False]
-    np.testing.assert_allclose(vectors[:3], theirs[words[:3]], atol=1e-6)
+    ours, unseen = WordVectors.load(tmp_path), ["unseenword", "кошка"]
+    row, *others = ours.rows(pl.Series(["people", "the", *unseen]))
+    assert others == [-1, -1, -1]
+    vectors = [ours.matrix[row], *map(ours.subwords.vector, unseen)]
+    np.testing.assert_allclose(vectors, theirs[["people", *unseen]], atol=1e-6)
 
 
 @pytest.fixture
@@ -139,7 +140,8 @@ def test_pretrained_words_are_unstemmed_and_ordered_by_the_corpus(
     assert vectors.words.to_list() == sorted(vectors.words, key=counts.get, reverse=True)
     assert artifact.facts["coverage"] == 1
     whole = Workspace(tmp_path / "ws").runs.open("words").artifact(artifact.facts["pretrained"])
-    assert WordVectors.load(whole.folder).lookup(pl.Series(["running"]))[0].tolist() == [[1, 1]]
+    table = WordVectors.load(whole.folder)
+    assert table.matrix[table.rows(pl.Series(["running"]))].tolist() == [[1, 1]]
 
 
 def test_a_result_file_is_recognised_as_stemmed(run_vectors, demo_corpus):

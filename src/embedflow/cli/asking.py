@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from embedflow.cli.options import add_chosen_run, run_from
+from embedflow.cli.options import add_chosen_run, add_reading, reading_from, run_from
 from embedflow.cli.tables import shown
 from embedflow.errors import InputError
 
@@ -27,6 +27,7 @@ def add_question(parser: ArgumentParser) -> None:
         action=BooleanOptionalAction,
         help="whether larger journals are likelier (default: the run's finder.size_prior)",
     )
+    add_reading(parser)
     add_chosen_run(parser)
     parser.add_argument("--finder", type=Path, metavar="DIR", help="ask an exported finder instead")
 
@@ -70,12 +71,12 @@ def has_manuscripts(arguments: Namespace) -> bool:
     return is_typed or bool(arguments.files)
 
 
-def manuscripts_from(arguments: Namespace) -> "Cleaned":
+def manuscripts_from(arguments: Namespace, finder: "Finder") -> "Cleaned":
     from embedflow.finder.manuscripts import from_files, one_manuscript
 
     if not arguments.files:
         return one_manuscript(arguments.title, arguments.abstract)
-    manuscripts = from_files(arguments.files)
+    manuscripts = from_files(arguments.files, finder.reading | reading_from(arguments))
     _print_notes(manuscripts.notes)
     return manuscripts
 

@@ -18,7 +18,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def execute(arguments: Namespace) -> None:
     from embedflow.corpus.demo import generate
-    from embedflow.store.files import replaced
+    from embedflow.files import replaced
     from embedflow.store.workspace import Workspace
 
     workspace = Workspace(arguments.workspace)

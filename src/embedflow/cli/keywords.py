@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from embedflow.cli.asking import print_json
-from embedflow.cli.options import add_chosen_run, run_from
+from embedflow.cli.options import add_chosen_run, add_reading, reading_from, run_from
 from embedflow.cli.tables import print_table, shown
 from embedflow.errors import InputError
 
@@ -40,6 +40,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--suggestions", type=int, default=5, metavar="N", help="how many to give (default: 5)"
     )
     parser.add_argument("--json", action="store_true", help="print a list of objects")
+    add_reading(parser)
     add_chosen_run(parser)
 
 
@@ -66,7 +67,8 @@ def _manuscripts(arguments: Namespace, auditor: "Auditor") -> list["Manuscript"]
     from embedflow.keywords.manuscripts import read_files, typed_manuscript
 
     if arguments.files:
-        manuscripts, notes = read_files(arguments.files, auditor.reading, arguments.source)
+        reading = auditor.reading | reading_from(arguments)
+        manuscripts, notes = read_files(arguments.files, reading, arguments.source)
         for note in notes:
             print(shown(note), file=sys.stderr)
         return [replace(one, journal=arguments.journal or one.journal) for one in manuscripts]

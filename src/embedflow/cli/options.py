@@ -4,10 +4,14 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from embedflow.errors import InputError
+
 if TYPE_CHECKING:
     from embedflow.settings.model import Settings
     from embedflow.stages.request import Request
     from embedflow.store.runs import RunRecord
+
+_READING = ("corpus.columns", "corpus.encoding", "corpus.skip_unreadable")
 
 
 def add_workspace(parser: ArgumentParser, default: str = ".embedflow") -> None:
@@ -37,6 +41,17 @@ def add_settings(parser: ArgumentParser) -> None:
     )
 
 
+def add_reading(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--set",
+        action="append",
+        default=[],
+        metavar="corpus.KEY=VALUE",
+        help="how to read the files: corpus.columns.FIELD, corpus.encoding or "
+        "corpus.skip_unreadable; may be repeated",
+    )
+
+
 def add_request(parser: ArgumentParser, *, inputs: str = "+") -> None:
     """The options of `run`. `inputs` is argparse's count of them."""
     parser.add_argument("inputs", nargs=inputs, metavar="INPUT", help="a file, folder or glob")
@@ -59,6 +74,16 @@ def settings_from(arguments: Namespace) -> "Settings":
     from embedflow.settings.loading import load_settings, parse_assignments
 
     return load_settings(arguments.config, arguments.preset, parse_assignments(arguments.set))
+
+
+def reading_from(arguments: Namespace) -> dict[str, object]:
+    from embedflow.settings.loading import parse_assignments
+
+    given = parse_assignments(arguments.set)
+    for key in given:
+        if not key.startswith(_READING):
+            raise InputError(f"Here --set takes only {', '.join(_READING)}, not {key}.")
+    return given
 
 
 def request_from(arguments: Namespace) -> "Request":

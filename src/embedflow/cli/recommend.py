@@ -42,7 +42,7 @@ def execute(arguments: Namespace) -> None:
         return
 
     selection = asking.selection_from(arguments, finder)
-    manuscripts = asking.manuscripts_from(arguments)
+    manuscripts = asking.manuscripts_from(arguments, finder)
     evidence = arguments.evidence
     answers = finder.recommend_all(
         manuscripts,

@@ -37,7 +37,7 @@ def execute(arguments: Namespace) -> None:
 def _print_fits(finder: "Finder", arguments: Namespace) -> None:
     fits = finder.scope(
         arguments.journal,
-        asking.manuscripts_from(arguments),
+        asking.manuscripts_from(arguments, finder),
         top=3 if arguments.top is None else arguments.top,
         among=asking.selection_from(arguments, finder),
         size_prior=arguments.size_prior,

@@ -57,16 +57,23 @@ def how_to_get(format_name: str, field: str) -> str:
     return f"If a column holds it, name that with --set corpus.columns.{column}=NAME."
 
 
-def missing_fields(records: pl.DataFrame) -> list[str]:
-    """A message for each format and field that whole files lack."""
+def fields_by_file(records: pl.DataFrame) -> pl.DataFrame:
+    """Whether any record of each file and format has each field."""
     has = {
         "title": pl.col("title_words").is_not_null(),
         "abstract": pl.col("abstract_size").is_not_null(),
         "journal": pl.col("journal").is_not_null() | pl.col("issn").is_not_null(),
         "keywords": pl.col("keyword_count") > 0,
     }
-    files = records.group_by("file", "format", maintain_order=True).agg(
+    return records.group_by("file", "format").agg(
         pl.len(), pl.col("origin").first(), **{field: test.any() for field, test in has.items()}
+    )
+
+
+def missing_fields(fields: pl.DataFrame) -> list[str]:
+    """A message for each format and field that whole files lack. Takes `fields_by_file`."""
+    files = fields.group_by("file", "format").agg(
+        pl.sum("len"), pl.first("origin"), pl.col(*_LOST_WITHOUT).any()
     )
     messages = []
     for field, loss in _LOST_WITHOUT.items():

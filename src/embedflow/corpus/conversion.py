@@ -1,6 +1,6 @@
 """Any mix of exports into one Parquet file in the article schema."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -9,13 +9,14 @@ from typing import Any
 import polars as pl
 
 from embedflow.corpus.catalog import Catalog, load_catalog
-from embedflow.corpus.discovery import discover
+from embedflow.corpus.discovery import check_read, discover
 from embedflow.corpus.ingestion import ingest
 from embedflow.corpus.schema import ARTICLE, KEYWORD_COLUMNS, SHARD_RECORDS, TEXT_COLUMNS
-from embedflow.corpus.selection import Rules, Selection, select
+from embedflow.corpus.selection import Rules, select
 from embedflow.errors import InputError
 from embedflow.settings.corpus import CorpusSettings
 from embedflow.spreadsheet import write_csv
+from embedflow.tables import scan_parquet
 
 _MARK = {"embedflow": "convert"}
 _SKIPPED_HEADER = b"file,record,reason\n"
@@ -52,15 +53,13 @@ def convert(inputs: Sequence[str | Path], out: Path, settings: CorpusSettings) -
             ingest(path, folder, settings) for path, folder in zip(paths, folders, strict=True)
         ]
         read = list(zip(paths, facts, strict=True))
-        unread = [(path, own["passed_over"]) for path, own in read if "passed_over" in own]
-        named = {Path(given).expanduser().absolute() for given in inputs}
-        for path, reason in unread:
-            if len(unread) == len(paths) or (path in named and not settings.skip_unreadable):
-                raise InputError(f"{path}: {reason}.")
+        reasons = {path: own.get("passed_over") for path, own in read}
+        check_read(reasons, inputs, skip_unreadable=settings.skip_unreadable)
         catalog = load_catalog(list(zip(folders, facts, strict=True)), settings.columns)
         selection = select(catalog, Rules(journals=settings.journals, merge_within_file=False))
         whole = Path(scratch.name, "articles.parquet")
-        _articles(catalog, selection).sink_parquet(
+        shards = [rows for batch in selection.batches() for rows in _shards(catalog, *batch)]
+        pl.concat(shards, parallel=False).sink_parquet(
             whole, metadata=_MARK, row_group_size=SHARD_RECORDS, compression_level=1
         )
         whole.replace(out)
@@ -71,7 +70,7 @@ def convert(inputs: Sequence[str | Path], out: Path, settings: CorpusSettings) -
     return Converted(
         selection.facts,
         [(path, own["formats"]) for path, own in read if own["formats"]],
-        [*found.passed_over, *unread],
+        [*found.passed_over, *((path, why) for path, why in reasons.items() if why)],
         report if selection.skipped.height else None,
     )
 
@@ -100,30 +99,29 @@ def _is_report(path: Path) -> bool:
         return file.readline() == _SKIPPED_HEADER
 
 
-def _articles(catalog: Catalog, selection: Selection) -> pl.LazyFrame:
-    """A shard at a time, each article in the place of its fullest record."""
-    articles = selection.articles
-    merged = _merged(catalog, selection).partition_by("shard", as_dict=True)
-    shards = []
+def _shards(
+    catalog: Catalog, articles: pl.DataFrame, lists: pl.DataFrame
+) -> Iterator[pl.LazyFrame]:
+    """The articles with their texts, each in the place of its fullest record."""
+    merged = _merged(catalog, articles, lists).partition_by("shard", as_dict=True)
     for (shard,), own in articles.partition_by("shard", as_dict=True).items():
-        rows = pl.scan_parquet(catalog.texts.parts[shard], glob=False).select(
+        rows = scan_parquet(catalog.texts.parts[shard]).select(
             pl.col(*ARTICLE).gather(own["row"]), row=own["row"]
         )
         rows = rows.with_columns(own["id"], own["journal"])
         if (shard,) in merged:
             rows = rows.update(merged[shard,].drop("shard").lazy(), on="row")
-        shards.append(rows.drop("row"))
-    return pl.concat(shards, parallel=False)
+        yield rows.drop("row")
 
 
-def _merged(catalog: Catalog, selection: Selection) -> pl.DataFrame:
+def _merged(catalog: Catalog, articles: pl.DataFrame, lists: pl.DataFrame) -> pl.DataFrame:
     """The articles that have copies, with their texts and keywords gathered from them."""
-    articles = selection.articles.with_row_index("article").filter("has_copies")
-    articles = articles.cast({"article": pl.Int32}).with_columns(
+    articles = articles.filter("has_copies")
+    articles = articles.with_columns(
         catalog.texts.texts(text, articles[f"{text}_shard"], articles[f"{text}_row"])
         for text in TEXT_COLUMNS
     )
-    lists = selection.lists.join(articles, on="article", how="semi", maintain_order="left")
+    lists = lists.join(articles, on="article", how="semi", maintain_order="left")
     lists = lists.with_columns(catalog.texts.keywords(lists["shard"], lists["list"]))
     lists = lists.sort("size", descending=True, maintain_order=True)
     keywords = lists.group_by("article").agg(

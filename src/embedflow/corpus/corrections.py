@@ -1,5 +1,9 @@
 """The user's own word on the corpus: articles to leave out, and journals to merge or split."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import reduce
+from operator import or_
 from pathlib import Path
 
 import polars as pl
@@ -15,22 +19,54 @@ _EXCLUSION_COLUMNS = ("doi", "id", "title")
 _SHOWN = 3
 
 
-def excluded(records: pl.DataFrame, path: Path) -> tuple[pl.Series, list[str]]:
-    """Which records the list names by DOI, id or title; and a word on entries that name none."""
-    entries = plain_texts(_entries(path)).drop_nulls()
-    wanted = {
-        "id": entries,
-        "doi": identifiers.dois(entries),
-        "text_hash": text_hashes(letters_of(bare_titles(entries))),
-    }
-    named = pl.any_horizontal(pl.col(c).is_in(keys.implode()) for c, keys in wanted.items())
-    found = pl.any_horizontal(keys.is_in(records[c].implode()) for c, keys in wanted.items())
-    unused = entries.filter(~pl.select(found.fill_null(False)).to_series())
-    return records.select(named.fill_null(False)).to_series(), _unmatched("corpus.exclude", unused)
+@dataclass(frozen=True)
+class Exclusions:
+    """A list that names records by DOI, id or title."""
+
+    entries: pl.Series
+    keys: dict[str, pl.Series]
+    """Each entry as the value of each column that it may name."""
+
+    @classmethod
+    def read(cls, path: Path) -> "Exclusions":
+        entries = plain_texts(_entries(path)).drop_nulls()
+        titles = text_hashes(letters_of(bare_titles(entries)))
+        return cls(entries, {"id": entries, "doi": identifiers.dois(entries), "text_hash": titles})
+
+    @property
+    def names_record(self) -> pl.Expr:
+        named = (pl.col(column).is_in(keys.implode()) for column, keys in self.keys.items())
+        return pl.any_horizontal(named).fill_null(False)
+
+    def found_in(self, records: pl.DataFrame) -> pl.Series:
+        """Whether each entry names one of the records."""
+        found = (keys.is_in(records[column].implode()) for column, keys in self.keys.items())
+        return pl.select(pl.any_horizontal(found).fill_null(False)).to_series()
+
+    def unmatched(self, found: Sequence[pl.Series]) -> list[str]:
+        """A word on the entries that were found in no batch of records."""
+        return _unmatched("corpus.exclude", self.entries.filter(~reduce(or_, found)))
 
 
-def with_journal_rules(records: pl.DataFrame, path: Path) -> tuple[pl.DataFrame, list[str]]:
-    """Give the records that a rule matches its journal, and mark them as `placed`."""
+def with_journal_rules(pairs: pl.DataFrame, path: Path) -> tuple[pl.DataFrame, list[str]]:
+    """Give each `journal` and `issn` that a rule matches its journal, and mark it as `placed`."""
+    targets = _journal_rules(path)
+    used, chosen = set(), []
+    for key, listed in zip(journal_keys(pairs["journal"]), pairs["issn"], strict=True):
+        issns = listed.split("; ") if listed else []
+        # The most specific rule wins.
+        fitting = [*((key, issn) for issn in issns), *((None, issn) for issn in issns), (key, None)]
+        matched = [rule for rule in fitting if rule in targets]
+        used.update(matched)
+        chosen.append(targets[matched[0]] if matched else None)
+    names = pl.Series(chosen, dtype=pl.String)
+    placed = pairs.with_columns(journal=pl.coalesce(names, "journal"), placed=names.is_not_null())
+    unused = pl.Series([targets[rule] for rule in targets if rule not in used], dtype=pl.String)
+    return placed, _unmatched("corpus.journals", unused)
+
+
+def _journal_rules(path: Path) -> dict[tuple[str | None, str | None], str]:
+    """The journal for each name's key and ISSN, either of which may be None."""
     table = read_table(path)
     if "journal" not in table.columns or not {"name", "issn"} & set(table.columns):
         raise InputError(
@@ -53,24 +89,7 @@ def with_journal_rules(records: pl.DataFrame, path: Path) -> tuple[pl.DataFrame,
         for issn in numbers.split("; ") if numbers else [None]:
             if targets.setdefault((key, issn), journal) != journal:
                 raise InputError(f"{path} gives {name or issn!r} to two journals.")
-
-    pairs = records.select("journal", "issn").unique()
-    used, chosen = set(), []
-    for key, listed in zip(journal_keys(pairs["journal"]), pairs["issn"], strict=True):
-        issns = listed.split("; ") if listed else []
-        # The most specific rule wins.
-        fitting = [*((key, issn) for issn in issns), *((None, issn) for issn in issns), (key, None)]
-        matched = [rule for rule in fitting if rule in targets]
-        used.update(matched)
-        chosen.append(targets[matched[0]] if matched else None)
-    pairs = pairs.with_columns(chosen=pl.Series(chosen, dtype=pl.String))
-    placed = records.join(
-        pairs, on=["journal", "issn"], how="left", nulls_equal=True, maintain_order="left"
-    )
-    unused = pl.Series([targets[rule] for rule in targets if rule not in used], dtype=pl.String)
-    return placed.with_columns(
-        journal=pl.coalesce("chosen", "journal"), placed=pl.col("chosen").is_not_null()
-    ).drop("chosen"), _unmatched("corpus.journals", unused)
+    return targets
 
 
 def _entries(path: Path) -> pl.Series:

@@ -2,7 +2,7 @@
 
 import glob
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -19,6 +19,7 @@ _DOCUMENTS = re.compile(
 )
 # Hidden files, the lock files of open workbooks, and what macOS adds to archives.
 _UNSEEN = (".", "~$", "__MACOSX")
+_MOST_LISTED = 5
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,22 @@ def discover(inputs: Sequence[str | Path]) -> Discovery:
         named = ", ".join(map(str, inputs)) or "the input"
         raise InputError(f"There is no file of articles in {named}.")
     return Discovery(files, [(path, reason) for path, reason in found.values() if reason])
+
+
+def check_read(
+    reasons: Mapping[Path, str | None], inputs: Sequence[str | Path], *, skip_unreadable: bool
+) -> None:
+    """A folder may hold a stray file, but not only those, and a named file must be read.
+
+    `reasons` has every file, with why it was passed over if it was.
+    """
+    unread = {path: why for path, why in reasons.items() if why}
+    if len(unread) < len(reasons):
+        named = {Path(path).expanduser().absolute() for path in inputs}
+        unread = {p: why for p, why in unread.items() if p in named and not skip_unreadable}
+    if unread:
+        listed = [f"{path}: {why.rstrip('.')}." for path, why in unread.items()]
+        raise InputError(" ".join(listed[:_MOST_LISTED]))
 
 
 def _matches(pattern: str | Path) -> list[Path]:

@@ -16,6 +16,14 @@ _LIKE_TITLES = 0.85
 _COMPARED_LETTERS = 200
 _PART_LABEL = r"(?i)\b(?:[0-9]+|[ivx]{1,4})\b|\bpart (?:[a-h]|one|two|three)\b"
 
+KEYS = {
+    "doi": pl.col("doi"),
+    "database_id": pl.when(pl.col("origin") != "other").then(pl.col("origin") + pl.col("id")),
+    "text_hash": pl.col("text_hash"),
+    "abstract_start": pl.col("abstract_start"),
+}
+"""Copies of an article share one of these at least."""
+
 
 class _Record(NamedTuple):
     number: int
@@ -36,16 +44,13 @@ class _Record(NamedTuple):
 
 
 def article_groups(records: pl.DataFrame, texts: ShardTexts) -> pl.Series:
-    """For each record, a number that it shares with its copies."""
-    records = records.with_row_index("number").with_columns(
-        database_id=pl.when(pl.col("origin") != "other").then(pl.col("origin") + pl.col("id"))
-    )
+    """For each record, the place of one of its article's copies."""
+    records = records.with_columns(number="place", **KEYS)
     groups = DisjointSets[int]()
     dois: dict[int, str] = {}
-    keys = ["doi", "database_id", "text_hash"]
-    if records["stock_title"].has_nulls():
-        keys.append("abstract_start")
-    for key in keys:
+    for key in KEYS:
+        if key == "abstract_start" and not records["stock_title"].has_nulls():
+            continue  # it only finds the copies that lack a title
         recent: deque[_Record] = deque(maxlen=_WINDOW)
         block = None
         for value, *fields in _sharing(records, key, texts).iter_rows(buffer_size=8192):

@@ -1,17 +1,13 @@
 """The few dozen bytes by which a record is compared with others, in place of its text."""
 
-import unicodedata
 from hashlib import blake2b
 
 import polars as pl
 
+from embedflow.characters import GREEK_NAMES
 from embedflow.corpus.rows import amend
 from embedflow.corpus.schema import KEYWORD_COLUMNS
 
-_GREEK = {
-    chr(code): unicodedata.name(chr(code)).split()[-1].lower().replace("lamda", "lambda")
-    for code in range(ord("α"), ord("ω") + 1)
-}
 _ASCII_MARKS = bytes(code for code in range(1, 128) if not chr(code).isalnum())
 _TRANSLATION = r"\.? \[[^\[\]]+ [^\[\]]+ [^\[\]]+\]\.?$"
 _NOT_TRANSLATION = r"(?i)\[(?:part|vol|chapter|no)\b[^\[]*$"
@@ -31,7 +27,7 @@ def letters_of(texts: pl.Series) -> pl.Series:
     """Lower-case letters and digits alone, without accents and with Greek spelled out."""
 
     def folded(some: pl.Series) -> pl.Series:
-        plain = some.str.normalize("NFKD").str.to_lowercase().str.replace_many(_GREEK)
+        plain = some.str.normalize("NFKD").str.to_lowercase().str.replace_many(GREEK_NAMES)
         return plain.str.replace_all(r"[^\p{L}\p{N}&]+", "")
 
     texts = amend(texts, texts.str.len_bytes() != texts.str.len_chars(), folded)

@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 from unicodedata import normalize
-from urllib.parse import unquote
+from urllib.parse import quote, unquote
 
 import polars as pl
 
@@ -54,6 +54,10 @@ def dois(cells: pl.Series) -> pl.Series:
     return (
         found.str.to_lowercase().str.replace_all("\\", "", literal=True).str.strip_chars_end(".,;")
     )
+
+
+def doi_link(doi: str | None) -> str | None:
+    return f"https://doi.org/{quote(doi)}" if doi else None
 
 
 def issns(cells: pl.Series) -> pl.Series:

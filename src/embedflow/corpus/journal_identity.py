@@ -20,13 +20,13 @@ def journal_keys(names: pl.Series) -> pl.Series:
     return keys.zip_with(keys != "", names)
 
 
-def journal_numbers(records: pl.DataFrame) -> pl.Series:
-    """A number for each record's journal, from `journal` and `issn`; null with neither.
+def journal_numbers(counts: pl.DataFrame) -> pl.Series:
+    """A journal's number for each `journal` and `issn` that `len` records have; null with neither.
 
-    A record whose `placed` is true goes by its name alone.
+    A row whose `placed` is true goes by its name alone.
     """
-    given = records.select("journal", issn=pl.when(~pl.col("placed")).then("issn"))
-    pairs = given.group_by("journal", "issn").len().sort("journal", "issn")
+    given = counts.select("journal", "len", issn=pl.when(~pl.col("placed")).then("issn"))
+    pairs = given.group_by("journal", "issn").sum().sort("journal", "issn")
     keys = journal_keys(pairs["journal"]).to_list()
     listed = pairs["issn"].str.split("; ").fill_null([]).to_list()
     valid = {issn for issn in set().union(*listed) if is_valid_issn(issn)}
@@ -77,10 +77,18 @@ def _linked(
     return journals, owners
 
 
-def journal_table(articles: pl.DataFrame) -> pl.DataFrame:
-    """A row for each `journal_number` among the articles, in the order of their names."""
-    articles = articles.filter(pl.col("journal_number").is_not_null())
-    spellings = dict(articles["publisher"].drop_nulls().value_counts().rows())
+def journal_kinds(articles: pl.DataFrame) -> pl.DataFrame:
+    """Each way in which the articles name a journal, with how many do so, and in which years."""
+    return (
+        articles.drop_nulls("journal_number")
+        .group_by("journal_number", "journal", "issn", "publisher", "placed")
+        .agg(pl.len(), first_year=pl.min("year"), last_year=pl.max("year"))
+    )
+
+
+def journal_table(kinds: pl.DataFrame) -> pl.DataFrame:
+    """A row for each `journal_number` among the `journal_kinds`, in the order of their names."""
+    spellings = dict(kinds.group_by("publisher").agg(pl.sum("len")).drop_nulls().rows())
     names = publisher_names(spellings)
     publisher = pl.col("publisher").replace(names) if names else pl.col("publisher")
 
@@ -89,12 +97,11 @@ def journal_table(articles: pl.DataFrame) -> pl.DataFrame:
         ordered = counts.sort(*first, -pl.col("len").cast(pl.Int64), column)
         return ordered.group_by("journal_number").agg(column)
 
-    kinds = articles.group_by("journal_number", "journal", "issn", "publisher", "placed").len()
     is_capitals = pl.col("journal") == pl.col("journal").str.to_uppercase()
     chosen = kinds.filter("placed").group_by("journal_number").agg(chosen=pl.min("journal"))
     issns = kinds.with_columns(pl.col("issn").str.split("; ")).explode("issn", empty_as_null=True)
-    table = articles.group_by("journal_number").agg(
-        articles=pl.len(), first_year=pl.min("year"), last_year=pl.max("year")
+    table = kinds.group_by("journal_number").agg(
+        pl.min("first_year"), pl.max("last_year"), articles=pl.sum("len")
     )
     for columns in (
         ranked(kinds, "journal", is_capitals),

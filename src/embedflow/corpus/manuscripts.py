@@ -42,3 +42,10 @@ def read_manuscripts(
     skipped.append(pl.DataFrame(unread, schema=skipped[0].schema, orient="row"))
     ids = pl.coalesce("id", pl.format("{}:{}", "file", "record"))
     return pl.concat(articles).with_columns(ids), pl.concat(skipped)
+
+
+def notes_on(skipped: pl.DataFrame) -> list[str]:
+    return [
+        f"{file}{'' if record is None else f', record {record}'}: {reason}"
+        for file, record, reason in skipped.rows()
+    ]

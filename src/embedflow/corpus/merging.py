@@ -9,8 +9,9 @@ _SIZES = {"title": "title_words", "abstract": "abstract_size", "full_text": "ful
 
 
 def merged_articles(records: pl.DataFrame) -> pl.DataFrame:
-    """The fullest record of each `group`, in shard order, filled in from the others.
+    """The fullest record of each `group`, filled in from the others.
 
+    Its id is the user's, else the DOI, else a hash of the title.
     Each text gets a pointer, such as `title_shard` and `title_row`, to the copy that gives it.
     """
     pointers = {
@@ -35,26 +36,24 @@ def merged_articles(records: pl.DataFrame) -> pl.DataFrame:
     )
     fullest = copies.unique("group", keep="first").drop(set(filled.columns) - {"group"})
     merged = fullest.join(filled, on="group").select(records.columns)
-    return pl.concat([records.filter(~pl.col("has_copies")), merged]).sort("shard", "row")
+    articles = pl.concat([records.filter(~pl.col("has_copies")), merged])
+    return articles.with_columns(pl.coalesce("id", "doi", pl.format("record-{}", "text_hash")))
 
 
 def merged_lists(
     lists: pl.DataFrame, records: pl.DataFrame, articles: pl.DataFrame
 ) -> pl.DataFrame:
     """Each article's longest list of each source; of index terms, one for each origin."""
-    numbers = articles.select("group", "has_copies", article=pl.int_range(pl.len(), dtype=pl.Int32))
-    owned = lists.join(
-        records.select("shard", "row", "group").join(numbers, on="group"), on=["shard", "row"]
-    )
-    kind = ["article", "source", pl.when(pl.col("source") == "index").then("origin").alias("kind")]
+    owners = articles.select("group", "has_copies", owner="place")
+    owned = lists.join(records.select("place", "group").join(owners, on="group"), on="place")
+    kind = ["owner", "source", pl.when(pl.col("source") == "index").then("origin").alias("kind")]
     rivals = owned.filter("has_copies").sort(-pl.col("size").cast(pl.Int64), "shard", "list")
     kept = [owned.filter(~pl.col("has_copies")), rivals.filter(pl.struct(kind).is_first_distinct())]
-    return pl.concat(kept).sort("article", "shard", "list").drop("row", "group", "has_copies")
+    return pl.concat(kept).drop("place", "group", "has_copies")
 
 
-def unique_ids(articles: pl.DataFrame) -> pl.Series:
-    """The user's id, else the DOI, else a hash of the title; a repeat gets "#2", "#3" and so on."""
-    ids = articles.select(pl.coalesce("id", "doi", pl.format("record-{}", "text_hash"))).to_series()
+def unique_ids(ids: pl.Series) -> pl.Series:
+    """A repeat gets "#2", "#3" and so on."""
     while ids.is_duplicated().any():
         turn = pl.int_range(1, pl.len() + 1).over("id")
         numbered = pl.when(turn > 1).then(pl.format("{}#{}", "id", turn)).otherwise("id")

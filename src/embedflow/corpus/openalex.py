@@ -2,7 +2,6 @@
 
 import gzip
 import json
-import os
 import zlib
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
@@ -14,6 +13,7 @@ from filelock import FileLock, Timeout
 
 from embedflow.corpus.openalex_api import Api, BadRequest, DailyLimit, connect
 from embedflow.errors import InputError
+from embedflow.files import read_json, replaced, write_json
 from embedflow.settings.fetch import OpenAlexSettings
 
 WORKS_PER_FILE = 5_000
@@ -94,10 +94,9 @@ class _Fetch:
             self._known.update(ids)
             self._own += len(ids) * path.name.startswith(self._prefix)
         self._position = _Position()
-        if self._state.exists():
-            saved = json.loads(self._state.read_text(encoding="utf-8"))
-            if saved.pop("works") <= self._own:  # otherwise files were deleted since
-                self._position = _Position(**saved)
+        saved = read_json(self._state)
+        if saved and saved.pop("works") <= self._own:  # otherwise files were deleted since
+            self._position = _Position(**saved)
 
     def run(self, api: Api, progress: Progress | None) -> Fetched:
         before = len(self._known)
@@ -145,9 +144,10 @@ class _Fetch:
         if self._waiting:
             lines = "".join(json.dumps(work) + "\n" for work in self._waiting).encode()
             name = f"{self._prefix}{sha256(lines).hexdigest()[:12]}.jsonl.gz"
-            _write(self._folder / name, gzip.compress(lines, compresslevel=6, mtime=0))
+            with replaced(self._folder / name) as path:
+                path.write_bytes(gzip.compress(lines, compresslevel=6, mtime=0))
             self._waiting = []
-        _write(self._state, json.dumps({**asdict(self._position), "works": self._own}).encode())
+        write_json(self._state, {**asdict(self._position), "works": self._own})
 
 
 def _ids_in(path: Path) -> list[str]:
@@ -158,12 +158,3 @@ def _ids_in(path: Path) -> list[str]:
         raise InputError(
             f"{path} is damaged. Delete it, and its works are fetched again."
         ) from error
-
-
-def _write(path: Path, content: bytes) -> None:
-    partial = path.with_name(".partial")
-    with partial.open("wb") as file:
-        file.write(content)
-        file.flush()
-        os.fsync(file.fileno())
-    partial.replace(path)

@@ -1,6 +1,6 @@
 """Ways to keep costly work on a column to the few values that need it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import polars as pl
 
@@ -22,3 +22,9 @@ def map_distinct(texts: pl.Series, function: Callable[[str], str | None]) -> pl.
         return texts
     results = pl.Series([function(text) for text in distinct.to_list()], dtype=pl.String)
     return texts.replace_strict(distinct, results, default=None, return_dtype=pl.String)
+
+
+def repeated(parts: Sequence[pl.Series]) -> pl.Series:
+    """The values that occur more than once. Sorting takes far less memory than a hash table."""
+    values = pl.concat(parts).sort()
+    return values[1:].filter(values[1:] == values[:-1]).unique()

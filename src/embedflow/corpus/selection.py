@@ -1,20 +1,25 @@
-"""The corpus: which records count, as which articles, in which journals."""
+"""The corpus: which records count, as which articles, in which journals.
 
-from collections.abc import Sequence
+Only the records that share a key with another are in memory together. The rest pass in batches.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import polars as pl
 
-from embedflow.corpus.advice import missing_fields
-from embedflow.corpus.catalog import Catalog
-from embedflow.corpus.corrections import excluded, with_journal_rules
+from embedflow.corpus.catalog import Catalog, in_batch
 from embedflow.corpus.duplicates import article_groups
 from embedflow.corpus.identifiers import type_name
-from embedflow.corpus.journal_identity import journal_numbers, journal_table
+from embedflow.corpus.journal_identity import journal_kinds, journal_table
 from embedflow.corpus.merging import merged_articles, merged_lists, unique_ids
+from embedflow.corpus.rows import repeated
 from embedflow.corpus.schema import KEYWORD_COLUMNS, TEXT_COLUMNS
+from embedflow.corpus.survey import Survey, survey
 from embedflow.errors import InputError
 
 
@@ -27,60 +32,112 @@ class Rules:
     merge_within_file: bool = True
 
 
+class _Chosen(NamedTuple):
+    articles: pl.DataFrame
+    lists: pl.DataFrame
+    """`owner` is the place of each one's article."""
+    left_out: pl.DataFrame
+    """file, record and reason; or for a copy, the place of its article as `owner`."""
+
+
 @dataclass(frozen=True)
 class Selection:
-    articles: pl.DataFrame
-    """Merged fingerprints with pointers to their texts. `journal_row` is a row of `journals`."""
-    lists: pl.DataFrame
     journals: pl.DataFrame
     skipped: pl.DataFrame
     facts: dict[str, Any]
+    batches: Callable[[], Iterator[tuple[pl.DataFrame, pl.DataFrame]]]
+    """The articles and their keyword lists, in order.
+
+    Articles are merged fingerprints with pointers to their texts, numbered by `article`.
+    `journal_row` is a row of `journals`.
+    """
 
 
 def select(catalog: Catalog, rules: Rules) -> Selection:
-    advice = missing_fields(catalog.records)
-    records = catalog.records.with_columns(placed=False)
-    if rules.journals:
-        records, unmatched = with_journal_rules(records, rules.journals)
-        advice += unmatched
-    records = records.with_columns(journal_numbers(records), listed=False)
-    if rules.exclusions:
-        listed, unmatched = excluded(records, rules.exclusions)
-        records = records.with_columns(listed=listed)
-        advice += unmatched
-    records = _with_reasons(_grouped(records, catalog, rules), rules)
-    kept = records.filter(pl.col("reason").is_null())
-    if kept.is_empty():
-        reasons = ", ".join(records["reason"].unique().sort())
-        raise InputError(f"Every record was left out ({reasons}).")
+    # Most corpora are one batch, which is then read and chosen just once.
+    read = lru_cache(1)(catalog.records)
+    known = survey(map(read, catalog.batches), rules.exclusions, rules.journals)
+    choose = lru_cache(1)(_chooser(catalog, read, known, rules))
 
-    articles = merged_articles(kept)
-    articles = articles.with_columns(unique_ids(articles))
-    lists = merged_lists(catalog.lists, kept, articles)
-    journals = journal_table(articles)
-    rows = journals.select("journal_number", journal_row=pl.int_range(pl.len(), dtype=pl.Int32))
-    articles = articles.join(rows, on="journal_number", how="left", maintain_order="left")
-    skipped = _skipped(catalog, records, articles)
-    kinds = skipped["reason"].str.split(":").list.first().value_counts().sort("reason")
+    kinds, id_hashes, left_out, filled = [], [], [], Counter[str]()
+    for chosen in map(choose, catalog.batches):
+        kinds.append(journal_kinds(chosen.articles))
+        id_hashes.append(chosen.articles["id"].hash())
+        left_out.append(chosen.left_out)
+        filled.update(_filled_fields(chosen))
+    n_articles = sum(map(len, id_hashes))
+    if not n_articles:
+        reasons = ", ".join(pl.concat(left_out)["reason"].unique().sort())
+        raise InputError(f"Every record was left out ({reasons}).")
+    journals = journal_table(pl.concat(kinds))
+    renamed = _renamed((choose(batch).articles for batch in catalog.batches), repeated(id_hashes))
+    skipped = pl.concat([catalog.skipped, _explained(pl.concat(left_out), renamed)])
+
+    def batches() -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
+        rows = journals.select("journal_number", journal_row=pl.int_range(pl.len(), dtype=pl.Int32))
+        first = 0
+        for articles, lists, _ in map(choose, catalog.batches):
+            numbers = pl.int_range(first, first := first + len(articles), dtype=pl.Int32)
+            articles = articles.join(rows, on="journal_number", how="left", maintain_order="left")
+            articles = articles.update(renamed, on="place").with_columns(article=numbers)
+            owners = articles["article"].gather(articles["place"].search_sorted(lists["owner"]))
+            yield articles, lists.with_columns(owners)
+
+    causes = skipped["reason"].str.split(":").list.first().value_counts().sort("reason")
     facts = {
         "records": sum(catalog.formats.values()),
-        "articles": articles.height,
+        "articles": n_articles,
         "journals": journals.height,
-        "skipped": dict(kinds.rows()),
+        "skipped": dict(causes.rows()),
         "formats": catalog.formats,
-        "coverage": _coverage(articles, lists),
-        "advice": advice,
+        "coverage": {field: count / n_articles for field, count in filled.items()},
+        "advice": known.advice,
     }
-    return Selection(articles, lists, journals.drop("journal_number"), skipped, facts)
+    return Selection(
+        journals.drop("journal_number"), skipped.sort("file", "record"), facts, batches
+    )
+
+
+def _chooser(
+    catalog: Catalog, read: Callable[[range], pl.DataFrame], known: Survey, rules: Rules
+) -> Callable[[range], _Chosen]:
+    """Merge the copies of the whole corpus. Each article then goes with its fullest record."""
+    suspects, their_lists = [], []
+    for batch in catalog.batches:
+        suspects.append(known.labelled(read(batch)).filter("may_be_copy"))
+        their_lists.append(catalog.lists(batch).join(suspects[-1], on="place", how="semi"))
+    merged = _choose(_grouped(pl.concat(suspects), catalog, rules), pl.concat(their_lists), rules)
+
+    def choose(batch: range) -> _Chosen:
+        alone = known.labelled(read(batch)).filter(~pl.col("may_be_copy"))
+        own = _choose(alone.with_columns(group="place"), catalog.lists(batch), rules)
+        articles = pl.concat([own.articles, merged.articles.filter(in_batch(batch))])
+        lists = pl.concat([own.lists, merged.lists.filter(in_batch(batch, "owner"))])
+        left_out = pl.concat([own.left_out, merged.left_out.filter(in_batch(batch))])
+        return _Chosen(articles.sort("place"), lists.sort("owner", "shard", "list"), left_out)
+
+    return choose
 
 
 def _grouped(records: pl.DataFrame, catalog: Catalog, rules: Rules) -> pl.DataFrame:
-    own = pl.int_range(pl.len(), dtype=pl.UInt32)
     records = records.with_columns(article_groups(records, catalog.texts))
     if rules.merge_within_file:
         return records
     is_mixed = pl.struct("file", "origin").n_unique().over("group") > 1
-    return records.with_columns(group=pl.when(is_mixed).then("group").otherwise(own))
+    return records.with_columns(group=pl.when(is_mixed).then("group").otherwise("place"))
+
+
+def _choose(records: pl.DataFrame, lists: pl.DataFrame, rules: Rules) -> _Chosen:
+    records = _with_reasons(records, rules)
+    kept = records.filter(pl.col("reason").is_null())
+    articles = merged_articles(kept)
+    owners = articles.filter("has_copies").select("group", owner="place", owner_id="id")
+    left_out = (
+        records.select("file", "record", "place", "group", "reason")
+        .join(owners, on="group", how="left")
+        .filter(pl.col("reason").is_not_null() | (pl.col("owner") != pl.col("place")))
+    )
+    return _Chosen(articles, merged_lists(lists, kept, articles), left_out)
 
 
 def _with_reasons(records: pl.DataFrame, rules: Rules) -> pl.DataFrame:
@@ -100,26 +157,27 @@ def _with_reasons(records: pl.DataFrame, rules: Rules) -> pl.DataFrame:
     )
 
 
-def _skipped(catalog: Catalog, records: pl.DataFrame, articles: pl.DataFrame) -> pl.DataFrame:
-    merged = articles.filter("has_copies").select(
-        "group", kept_shard="shard", kept_row="row", kept_id="id"
-    )
-    is_other_copy = (pl.col("shard") != pl.col("kept_shard")) | (
-        pl.col("row") != pl.col("kept_row")
-    )
-    duplicate = pl.when(is_other_copy).then("duplicate: merged into " + pl.col("kept_id"))
-    left_out = (
-        records.select("file", "record", "reason", "group", "shard", "row")
-        .join(merged, on="group", how="left")
-        .select("file", "record", reason=pl.coalesce("reason", duplicate))
-    )
-    return pl.concat([catalog.skipped, left_out.drop_nulls("reason")]).sort("file", "record")
+def _renamed(batches: Iterable[pl.DataFrame], repeated_hashes: pl.Series) -> pl.DataFrame:
+    """The place and the unique id of each article whose id another has or may be given."""
+    if repeated_hashes.is_empty():
+        return pl.DataFrame(schema={"place": pl.Int64, "id": pl.String})
+    ids = pl.col("id")
+    may_clash = ids.hash().is_in(repeated_hashes.implode()) | ids.str.contains("#", literal=True)
+    clashing = pl.concat(articles.select("place", "id").filter(may_clash) for articles in batches)
+    return clashing.with_columns(unique_ids(clashing["id"]))
 
 
-def _coverage(articles: pl.DataFrame, lists: pl.DataFrame) -> dict[str, float]:
-    columns = {text: f"{text}_row" for text in TEXT_COLUMNS} | {"journal": "journal_row"}
+def _explained(left_out: pl.DataFrame, renamed: pl.DataFrame) -> pl.DataFrame:
+    owned = left_out.update(renamed.select(owner="place", owner_id="id"), on="owner")
+    duplicate = "duplicate: merged into " + pl.col("owner_id")
+    return owned.select("file", "record", reason=pl.coalesce("reason", duplicate))
+
+
+def _filled_fields(chosen: _Chosen) -> dict[str, int]:
+    """How many of the articles have each field."""
+    columns = {text: f"{text}_row" for text in TEXT_COLUMNS} | {"journal": "journal_number"}
     columns |= {field: field for field in ("issn", "year", "publisher", "doi", "type")}
-    counts = {field: articles[column].count() for field, column in columns.items()}
+    counts = {field: chosen.articles[column].count() for field, column in columns.items()}
     for source, column in KEYWORD_COLUMNS.items():
-        counts[column] = lists["article"].filter(lists["source"] == source).n_unique()
-    return {field: count / articles.height for field, count in counts.items()}
+        counts[column] = chosen.lists.filter(source=source)["owner"].n_unique()
+    return counts

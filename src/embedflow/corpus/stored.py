@@ -8,6 +8,7 @@ from typing import Any
 import polars as pl
 
 from embedflow.corpus.schema import ARTICLE, KEYWORD_COLUMNS, keyword_lists
+from embedflow.tables import read_parquet
 
 _Numbers = Any
 """A Series, array or sequence of integers. A null or NaN points at nothing."""
@@ -25,7 +26,7 @@ class ShardTexts:
         """The column's value at each (shard, row)."""
 
         def load(path: Path) -> pl.Series:
-            return pl.read_parquet(path, columns=[column], glob=False).to_series()
+            return read_parquet(path, [column]).to_series()
 
         return self._gather(load, pl.Series(column, dtype=ARTICLE[column]), shard, row)
 
@@ -34,7 +35,7 @@ class ShardTexts:
 
         def load(path: Path) -> pl.Series:
             columns = ["origin", "merged_keywords", *KEYWORD_COLUMNS.values()]
-            return keyword_lists(pl.read_parquet(path, columns=columns, glob=False))["keywords"]
+            return keyword_lists(read_parquet(path, columns))["keywords"]
 
         return self._gather(load, pl.Series("keywords", dtype=pl.List(pl.String)), shard, lists)
 

@@ -1,11 +1,11 @@
 """Why a journal was suggested, and where the manuscript lies among the journals."""
 
 from collections import Counter
-from urllib.parse import quote
 
 import numpy as np
 import polars as pl
 
+from embedflow.corpus.identifiers import doi_link
 from embedflow.finder.answers import Place, SimilarArticle
 from embedflow.finder.scorer import Scorer
 from embedflow.finder.similar import ArticleIndex
@@ -66,8 +66,7 @@ def similar_articles(
 ) -> list[list[SimilarArticle]]:
     def described(row: int, cosine: float) -> SimilarArticle:
         year, doi, title = articles.row(row)
-        url = f"https://doi.org/{quote(doi)}" if doi else None
-        return SimilarArticle(title, year, doi, url, round(cosine, 3))
+        return SimilarArticle(title, year, doi, doi_link(doi), round(cosine, 3))
 
     return [
         list(map(described, rows.tolist(), cosines.tolist()))

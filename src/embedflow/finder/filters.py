@@ -7,10 +7,11 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from embedflow.characters import whole_characters
+from embedflow.corpus.journal_lookup import journal_rows
 from embedflow.errors import InputError
 from embedflow.finder.conditions import meets
-from embedflow.finder.manuscripts import as_typed
-from embedflow.finder.naming import did_you_mean, journal_numbers, published_by
+from embedflow.finder.naming import did_you_mean, published_by
 
 _NAMING_COLUMNS = (
     *("issn", "eissn", "print issn", "online issn", "electronic issn"),
@@ -60,7 +61,7 @@ class JournalFilter:
 
 
 def _listed(given: Sequence[str]) -> list[str]:
-    return list(map(as_typed, [given] if isinstance(given, str) else given))
+    return list(map(whole_characters, [given] if isinstance(given, str) else given))
 
 
 def _active(candidates: pl.DataFrame, year: int) -> np.ndarray:
@@ -78,7 +79,7 @@ def _in_table(
     columns = [by_name[name] for name in _NAMING_COLUMNS if name in by_name]
     if not columns:
         raise InputError("The table of journals needs a column named journal or issn.")
-    numbers = pl.select(pl.coalesce(journal_numbers(candidates, c) for c in columns)).to_series()
+    numbers = pl.select(pl.coalesce(journal_rows(candidates, c) for c in columns)).to_series()
     wanted = pl.repeat(True, len(table), eager=True)
     for condition in where:
         wanted &= meets(table, condition, notes)

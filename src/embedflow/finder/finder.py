@@ -1,11 +1,11 @@
 """The questions that a fitted finder answers."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
@@ -47,7 +47,9 @@ class _Batch:
 class Finder:
     """Open one with `embedflow.open_finder`, or with `Finder.load` from an exported folder."""
 
-    def __init__(self, folder: FinderFolder) -> None:
+    def __init__(self, folder: FinderFolder, reading: Mapping[str, Any] | None = None) -> None:
+        self.reading = dict(reading or {})
+        """The settings with which files of manuscripts are read, by key."""
         self._folder = folder
         self._size_prior: bool = folder.description["size_prior"]
 
@@ -108,7 +110,7 @@ class Finder:
         allowed = self.select(among).journals
         return (
             self._answer(batch, row, suggested, evidence=evidence)
-            for batch in self._batches(manuscript_table(manuscripts), size_prior)
+            for batch in self._batches(manuscript_table(manuscripts, self.reading), size_prior)
             for row, suggested in enumerate(self._suggest(batch, allowed, top))
         )
 
@@ -128,7 +130,7 @@ class Finder:
         references = [own.filter(title_only=only)["fit"].to_numpy() for only in (False, True)]
         return [
             self._fit(batch, row, number, references, suggested)
-            for batch in self._batches(manuscript_table(submissions), size_prior)
+            for batch in self._batches(manuscript_table(submissions, self.reading), size_prior)
             for row, suggested in enumerate(self._suggest(batch, allowed, top))
         ]
 

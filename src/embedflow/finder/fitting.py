@@ -9,6 +9,7 @@ from typing import TypeVar
 
 import numpy as np
 
+from embedflow.arrays import blocks
 from embedflow.finder.model import Model, batches
 from embedflow.finder.outsiders import fit_outsiders, outsider_signals
 from embedflow.finder.reranker import Contests, Reranker, contests, fit_correction
@@ -16,14 +17,13 @@ from embedflow.finder.scorer import Scorer
 from embedflow.finder.screening import familiarity, fit_floors
 from embedflow.finder.terms import ReadTexts, Texts
 from embedflow.finder.training import OUTSIDE, Labelled, Trainer
-from embedflow.text.corpus import blocks
 
 Result = TypeVar("Result")
 
 _FOLDS = 5
 _LEARNING_RATE = 4.0
 _ENOUGH_HELD_OUT = 12_000
-_MOST_ARTICLES_IN_MEMORY = 500_000
+_MOST_ARTICLES_IN_MEMORY = 800_000
 _SHORTENED = (30, 0)
 """Held-out articles are also scored with so many words of the abstract, as users may ask."""
 _ARTICLES_PER_TASK = 2048
@@ -99,7 +99,9 @@ def fit_model(
     progress.total = sum(map(trainer.steps, sets)) * 10 // 9
     # With more steps at the same rate, the whole fit would be surer than the folds that tune it.
     rates = [_LEARNING_RATE * trainer.steps(sets[1]) / trainer.steps(each) for each in sets]
-    at_once = np.clip(_MOST_ARTICLES_IN_MEMORY // len(insiders), 1, threads)
+    at_once = np.clip(
+        _MOST_ARTICLES_IN_MEMORY // min(len(insiders), trainer.max_articles), 1, threads
+    )
     with ThreadPoolExecutor(at_once) as pool:
         scorer, *others = pool.map(partial(trainer.fit, advance=progress.advance), sets, rates)
     folds = [Fold(other, labelled[fold_of == fold]) for fold, other in enumerate(others)]
@@ -119,10 +121,7 @@ def fit_model(
 
 def _thinned(folds: list[Fold], most: int) -> list[Fold]:
     random = np.random.default_rng(0)
-    chosen = (np.sort(random.permutation(len(fold.held_out))[:most]) for fold in folds)
-    return [
-        Fold(fold.scorer, fold.held_out[rows]) for fold, rows in zip(folds, chosen, strict=True)
-    ]
+    return [Fold(fold.scorer, fold.held_out.sampled(most, random)) for fold in folds]
 
 
 def _contests(scorer: Scorer, texts: Texts, labelled: Labelled) -> Contests:

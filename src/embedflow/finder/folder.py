@@ -16,6 +16,7 @@ from embedflow.finder.lexicon import Lexicon
 from embedflow.finder.model import Model
 from embedflow.finder.similar import ArticleIndex
 from embedflow.finder.storage import load_arrays
+from embedflow.tables import read_parquet
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,7 @@ class FinderFolder:
         journals = self._table(files.JOURNALS)
         if self.map_file is None:
             return journals.with_columns(x=pl.lit(None, pl.Float32), y=pl.lit(None, pl.Float32))
-        places = pl.read_parquet(self.map_file, columns=["journal", "x", "y"], glob=False)
+        places = read_parquet(self.map_file, ["journal", "x", "y"])
         return journals.join(places, on="journal", how="left", maintain_order="left")
 
     @cached_property
@@ -96,7 +97,7 @@ class FinderFolder:
             shutil.rmtree(partial, ignore_errors=True)
 
     def _table(self, name: str) -> pl.DataFrame:
-        return pl.read_parquet(self.path / name, glob=False)
+        return read_parquet(self.path / name)
 
 
 def _sizes(folder: Path) -> dict[str, int]:

@@ -17,6 +17,7 @@ from embedflow.journals.ranking import rank_journals
 _CALIBRATION_BINS = 15
 _RIVALS_PER_ARTICLE = 20
 _COMPETITORS = 50
+_MOST_COMPARED = 200_000
 
 
 def outcomes(
@@ -67,7 +68,7 @@ def fits_and_competitors(
     model: Model, survey: Survey, folds: Sequence[Fold]
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
     """How well each journal's own articles fit it, and where else they would go."""
-    own = [Fold(fold.scorer, fold.held_out.insiders) for fold in folds]
+    own = [Fold(fold.scorer, fold.held_out.insiders.capped(_MOST_COMPARED)) for fold in folds]
     work = partial(_fits_and_rivals, model)
     fits, rivals = map(pl.concat, zip(*survey.map(work, own), strict=True))
     title_fits = pl.concat(fit for fit, _ in survey.map(work, own, [0]))

@@ -1,12 +1,14 @@
 """Manuscripts in any form that users give them, cleaned as the corpus was."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
+from embedflow.characters import whole_characters
 from embedflow.corpus.cleaning import clean_abstracts, plain_texts
 from embedflow.errors import InputError
 
@@ -23,42 +25,37 @@ class Cleaned:
 Manuscripts = Cleaned | pl.DataFrame | str | Path | Sequence[str | Path]
 
 
-def manuscript_table(given: Manuscripts) -> pl.DataFrame:
+def manuscript_table(given: Manuscripts, reading: Mapping[str, Any]) -> pl.DataFrame:
     """The columns id, title and abstract."""
     if isinstance(given, Cleaned):
         return given.table
     if isinstance(given, pl.DataFrame):
         return _cleaned(given)
-    read = from_files([given] if isinstance(given, str | Path) else given)
+    read = from_files([given] if isinstance(given, str | Path) else given, reading)
     for note in read.notes:
         warnings.warn(note, stacklevel=3)
     return read.table
 
 
-def as_typed(text: str) -> str:
-    """Terminals and JSON can hand over half a character, which no table can hold."""
-    return text.encode(errors="replace").decode()
-
-
 def one_manuscript(title: str | None, abstract: str | None) -> Cleaned:
-    texts = [as_typed(text or "") for text in (title, abstract)]
+    texts = [whole_characters(text) for text in (title, abstract)]
     return Cleaned(_cleaned(pl.DataFrame({"title": texts[:1], "abstract": texts[1:]})))
 
 
-def from_files(inputs: Sequence[str | Path]) -> Cleaned:
-    """A record without text keeps its place, so that answers line up with the records."""
-    from embedflow.corpus.manuscripts import read_manuscripts  # the readers are slow to import
+def from_files(inputs: Sequence[str | Path], reading: Mapping[str, Any]) -> Cleaned:
+    """A record without text keeps its place, so that answers line up with the records.
 
-    records, skipped = read_manuscripts(inputs)
-    notes = tuple(
-        f"{file}{'' if record is None else f', record {record}'}: {reason}"
-        for file, record, reason in skipped.rows()
-    )
+    `reading` holds settings by key, such as `corpus.columns`.
+    """
+    from embedflow.corpus.manuscripts import notes_on, read_manuscripts  # slow to import
+    from embedflow.settings.loading import load_settings
+
+    records, skipped = read_manuscripts(inputs, load_settings(overrides=reading).corpus)
     blanks = skipped.drop_nulls("record").with_columns(id=pl.format("{}:{}", "file", "record"))
     if len(blanks):
         both = pl.concat([records, blanks], how="diagonal_relaxed").with_row_index()
         records = both.sort(pl.min("index").over("file"), "record", "index")
-    return Cleaned(records.select(_COLUMNS), notes)
+    return Cleaned(records.select(_COLUMNS), tuple(notes_on(skipped)))
 
 
 def _cleaned(table: pl.DataFrame) -> pl.DataFrame:

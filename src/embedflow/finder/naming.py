@@ -6,39 +6,16 @@ from difflib import get_close_matches
 import numpy as np
 import polars as pl
 
-from embedflow.corpus.identifiers import issns
-from embedflow.corpus.journal_identity import journal_keys
+from embedflow.characters import whole_characters
+from embedflow.corpus.journal_lookup import journal_rows
 from embedflow.corpus.publishers import publisher_names
 from embedflow.errors import InputError
-from embedflow.finder.manuscripts import as_typed
 
 _LONGEST_NAME = 300
 
 
-def journal_numbers(journals: pl.DataFrame, entries: pl.Series) -> pl.Series:
-    """The candidate that each name, spelling or ISSN stands for; null where there is none."""
-    numbered = journals.with_row_index("number")
-    spellings, listed = (
-        numbered.select("number", text=column).explode("text", empty_as_null=False)
-        for column in ("spellings", "issns")
-    )
-    names = pl.concat([spellings, numbered.select("number", text="journal")])
-    known = dict(zip(journal_keys(names["text"]), names["number"], strict=True))
-    known |= dict(zip(listed["text"], listed["number"], strict=True))
-    exact = dict(zip(journals["journal"], numbered["number"], strict=True))
-
-    entries = entries.cast(pl.String).fill_null("").str.strip_chars(' "\t\r\n')
-    ways = zip(entries, journal_keys(entries), issns(entries).fill_null(""), strict=True)
-    found = (
-        (exact.get(entry), known.get(key), *map(known.get, own.split("; ")))
-        for entry, key, own in ways
-    )
-    numbers = [next((number for number in each if number is not None), None) for each in found]
-    return pl.Series(numbers, dtype=pl.Int64)
-
-
 def find_journal(journals: pl.DataFrame, name: str) -> int:
-    number = journal_numbers(journals, pl.Series([as_typed(name)])).item()
+    number = journal_rows(journals, pl.Series([whole_characters(name)])).item()
     if number is None:
         raise InputError(
             f"{name!r} is not among the finder's {len(journals):,} journals."

@@ -4,6 +4,7 @@ import numpy as np
 
 from embedflow.finder.network import Network, fit_network
 from embedflow.finder.scorer import Scorer, Scores
+from embedflow.numerics import logistic
 
 
 def outsider_signals(scorer: Scorer, scores: Scores, log_probabilities: np.ndarray) -> np.ndarray:
@@ -21,12 +22,8 @@ def outsider_signals(scorer: Scorer, scores: Scores, log_probabilities: np.ndarr
 
 
 def chance_of_another(network: Network, signals: np.ndarray) -> np.ndarray:
-    return _logistic(network(signals)[:, 0])
+    return logistic(network(signals)[:, 0])
 
 
 def fit_outsiders(signals: np.ndarray, is_outsider: np.ndarray) -> Network:
-    return fit_network(signals, lambda cases, odds: _logistic(odds) - is_outsider[cases, None])
-
-
-def _logistic(log_odds: np.ndarray) -> np.ndarray:
-    return np.exp(-np.logaddexp(0, -log_odds))
+    return fit_network(signals, lambda cases, odds: logistic(odds) - is_outsider[cases, None])

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
@@ -36,13 +37,18 @@ class ArticleIndex:
         return found
 
 
-def index_articles(terms: Terms, blocks: Iterable[Texts], journal: np.ndarray) -> ArticleIndex:
-    columns = np.empty((len(journal), _STEMS_KEPT), np.int32)
-    weights = np.empty((len(journal), _STEMS_KEPT), np.float16)
-    start = 0
-    for texts in blocks:
-        rows = slice(start, start := start + len(texts.titles))
-        columns[rows], weights[rows] = _weightiest_stems(terms, texts)
+def index_articles(
+    terms: Terms, blocks: Iterable[Texts], journal: np.ndarray, scratch: Path
+) -> ArticleIndex:
+    """Its large arrays are mapped from files in `scratch`."""
+    with (scratch / "columns").open("wb") as first, (scratch / "weights").open("wb") as second:
+        for texts in blocks:
+            columns, weights = _weightiest_stems(terms, texts)
+            first.write(columns.data)
+            second.write(weights.astype(np.float16).data)
+    shape = len(journal), _STEMS_KEPT
+    columns = np.memmap(scratch / "columns", np.int32, "r", shape=shape)
+    weights = np.memmap(scratch / "weights", np.float16, "r", shape=shape)
     order = np.argsort(journal, kind="stable").astype(np.int32)
     return ArticleIndex(Ragged.from_lengths(order, np.bincount(journal)), columns, weights)
 

@@ -1,19 +1,22 @@
 """Fitting a scorer to articles whose journals are known."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from contextlib import nullcontext
+from dataclasses import dataclass, field
+from threading import Lock
 
 import numpy as np
 
+from embedflow.arrays import blocks
 from embedflow.finder.centroids import fit_centroids
 from embedflow.finder.scorer import Scorer
 from embedflow.finder.softmax import train_softmax
 from embedflow.finder.terms import Features, ReadTexts, Terms, fit_terms
-from embedflow.text.corpus import blocks
 from embedflow.text.ragged import offsets_of
 
 OUTSIDE = -1
 """The journal of an article whose own is not a candidate."""
+_MOST_PREPARED_TOGETHER = 250_000
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,9 @@ class Labelled:
         """An order of the rows: by journal, and at random within each."""
         return np.lexsort((np.random.default_rng(0).permutation(len(self)), self.journal))
 
+    def sampled(self, most: int, random: np.random.Generator) -> "Labelled":
+        return self[np.sort(random.permutation(len(self))[:most])]
+
     def capped(self, most: int) -> "Labelled":
         """At most so many articles, but one of each journal; the largest give up theirs first."""
         order = self.shuffled_by_journal()
@@ -51,6 +57,7 @@ class Trainer:
     n_journals: int
     epochs: int
     max_articles: int
+    _preparing: Lock = field(default_factory=Lock)
 
     def steps(self, labelled: Labelled) -> int:
         return self.epochs * min(len(labelled), self.max_articles)
@@ -60,11 +67,13 @@ class Trainer:
         sizes = np.bincount(labelled.journal, minlength=self.n_journals) + 0.5
         sample = labelled.capped(self.max_articles)
         parts = [sample.articles[block] for block in blocks(len(sample))]
-        terms = fit_terms(map(self.read, parts))
-        features = self._features(terms, parts, advance)
-        cells, centroids, traits = fit_centroids(
-            features, sample.journal, len(terms.idf), self.n_journals
-        )
+        # Preparing needs twice the memory of the descent, so large fits take turns at it.
+        with self._preparing if len(sample) > _MOST_PREPARED_TOGETHER else nullcontext():
+            terms = fit_terms(map(self.read, parts))
+            features = self._features(terms, parts, advance)
+            cells, centroids, traits = fit_centroids(
+                features, sample.journal, len(terms.idf), self.n_journals
+            )
         weights = train_softmax(
             features, sample.journal, cells, centroids, self.epochs, rate, advance
         )

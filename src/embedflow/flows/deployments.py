@@ -11,7 +11,7 @@ from prefect.deployments.runner import RunnerDeployment
 from prefect.runner import Runner
 from prefect.schedules import Cron
 from prefect.types.entrypoint import EntrypointType
-from pydantic_core import to_jsonable_python
+from pydantic import TypeAdapter
 
 from embedflow.flows.launch import parameters_of
 from embedflow.flows.liveness import FLOW_PREFIX
@@ -28,7 +28,7 @@ _RUNS_AT_ONCE = 2
 
 
 def deployments(request: Request) -> list[RunnerDeployment]:
-    shared = to_jsonable_python(parameters_of(request))
+    shared = TypeAdapter(dict).dump_python(parameters_of(request), mode="json")
     whole = shared | {"only": list(request.only)}
     cron, timezone = request.settings.refresh.cron, request.settings.refresh.timezone
     offered: list[tuple[Any, dict[str, Any]]] = [

@@ -11,6 +11,7 @@ from prefect.client.schemas.objects import State
 from prefect.states import Completed
 
 from embedflow.corpus.openalex import fetch
+from embedflow.files import write_json
 from embedflow.flows.caller import current_caller
 from embedflow.flows.changes import Refreshed, changes_between
 from embedflow.flows.declaration import product_flow, request_of
@@ -29,7 +30,6 @@ from embedflow.settings.loading import with_overrides
 from embedflow.stages.execution import Execution
 from embedflow.stages.recording import result_writers
 from embedflow.stages.request import DEFAULT_STUDIES, Request, study_names
-from embedflow.store.files import write_json
 from embedflow.store.results import write_results
 from embedflow.store.runs import RunRecord
 from embedflow.store.workspace import DEFAULT_WORKSPACE, Workspace

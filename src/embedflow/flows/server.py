@@ -11,6 +11,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from embedflow.errors import InputError
+from embedflow.files import read_json, write_json
 from embedflow.flows.environment import (
     OWN_SERVER,
     local_client,
@@ -22,7 +23,6 @@ from embedflow.flows.environment import (
 from embedflow.flows.processes import spawn, stop
 from embedflow.settings.model import Settings
 from embedflow.store.digests import digest_of_value
-from embedflow.store.files import read_json, write_json
 
 _SECONDS_TO_START = 300
 _SECONDS_TO_REACH = 5

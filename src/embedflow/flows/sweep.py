@@ -8,7 +8,7 @@ from prefect.artifacts import create_markdown_artifact
 
 from embedflow.flows.caller import current_caller
 from embedflow.flows.declaration import product_flow, request_of
-from embedflow.flows.form import DEFAULT_SETTINGS, FormSettings
+from embedflow.flows.form import DEFAULT_SETTINGS, FormSettings, Inputs, OutFolder, WorkspaceFolder
 from embedflow.flows.tasks import run_graph
 from embedflow.report.markdown import section_markdown
 from embedflow.stages.outcome import Outcome
@@ -20,22 +20,18 @@ from embedflow.store.workspace import DEFAULT_WORKSPACE
 
 @product_flow("sweep")
 def sweep(
-    inputs: list[str],
+    inputs: Inputs,
     vary: list[str] = [],  # noqa: B006
     only: list[str] = [],  # noqa: B006
     settings: FormSettings = DEFAULT_SETTINGS,
-    workspace: str = str(DEFAULT_WORKSPACE),
-    out: str | None = None,
+    workspace: WorkspaceFolder = str(DEFAULT_WORKSPACE),
+    out: OutFolder = None,
 ) -> Comparison:
     """Compare runs that differ in some settings. Stages that the points share run once.
 
     Args:
-        inputs: Files, folders or globs of article records.
         vary: What to vary, each as section.key=a,b,c.
         only: The studies to run. By default, those that the varied settings bear on.
-        settings: Whatever is not given keeps the deployment's value.
-        workspace: The folder of the cache and the history of runs.
-        out: A folder for the result files. By default they stay in the workspace.
     """
     planned = plan_sweep(request_of(inputs, settings, workspace, out, only=only), vary)
     observer, runs = current_caller().observer, []

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from embedflow.encoders.kernels import product
+from embedflow.numerics import unit_rows as dense_unit_rows
 
 Features: TypeAlias = csr_array | np.ndarray
 
@@ -25,10 +26,10 @@ def norms(rows: Features) -> np.ndarray:
 
 def unit_rows(rows: Features) -> Features:
     """Each row at length 1. A zero row stays zero."""
+    if isinstance(rows, np.ndarray):
+        return dense_unit_rows(rows)
     lengths = norms(rows)
     lengths[lengths == 0] = 1
-    if isinstance(rows, np.ndarray):
-        return rows / lengths[:, None]
     values = rows.data / np.repeat(lengths, np.diff(rows.indptr))
     return csr_array((values, rows.indices, rows.indptr), rows.shape)
 

@@ -2,6 +2,8 @@
 
 import polars as pl
 
+RANKED_FIELDS = ("title", "abstract")
+
 _RANK = pl.col("rank")
 _HAS_ANSWER = pl.col("best_journal").is_not_null()
 

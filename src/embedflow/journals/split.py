@@ -2,14 +2,19 @@
 
 import numpy as np
 
+from embedflow.arrays import blocks
+
 _AUTO_MIN_ARTICLES = (150, 30, 10, 5)
 _ENOUGH_JOURNALS = 20
 
 
 def held_out(text_hashes: np.ndarray, seed: int, share: float) -> np.ndarray:
     """Each article's side follows from its own text, so adding others moves none."""
-    mixed = _mix(text_hashes ^ _mix(np.array([seed], np.uint64)))
-    return mixed / 2.0**64 < share
+    salt = _mix(np.array([seed], np.uint64))
+    sides = np.empty(len(text_hashes), bool)
+    for block in blocks(len(sides)):
+        sides[block] = _mix(text_hashes[block] ^ salt) / 2.0**64 < share
+    return sides
 
 
 def auto_min_articles(journal: np.ndarray, test: np.ndarray) -> int:

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from embedflow.keywords.composing import settled, unit_rows
+from embedflow.keywords.composing import settled
+from embedflow.numerics import unit_rows
 
 _LEAST_CORRELATION = 0.01
 

@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from embedflow.corpus.journal_identity import journal_keys
+from embedflow.arrays import blocks
+from embedflow.corpus.journal_lookup import journal_rows
 from embedflow.errors import InputError
 from embedflow.keywords.audit import Audit, Suggestion, judged
 from embedflow.keywords.distances import Measure
@@ -23,9 +24,8 @@ from embedflow.keywords.off_topic import OffTopic
 from embedflow.keywords.peers import MIN_TEXT_COVERAGE, Peers, described, doubt
 from embedflow.keywords.suggestions import Proposal, propose
 from embedflow.keywords.vocabulary import KeywordVocabulary
-from embedflow.settings.corpus import CorpusSettings
 from embedflow.settings.kdr import KdrSettings
-from embedflow.text.corpus import blocks
+from embedflow.tables import read_parquet
 from embedflow.text.ragged import Ragged, offsets_of
 
 SUGGESTIONS, MOST_SUGGESTIONS = 5, 30
@@ -39,8 +39,8 @@ _SUMS = ("kdr", "numerator", "denominator", "n_keywords", "coverage")
 class Auditor:
     run: str
     settings: KdrSettings
-    reading: CorpusSettings
-    """Files of manuscripts are read with the column names that the corpus was."""
+    reading: dict[str, Any]
+    """The settings with which files of manuscripts are read, by key."""
     encoder: Encoder
     vocabulary: KeywordVocabulary
     peers: Peers
@@ -176,15 +176,8 @@ class Auditor:
     def _journal_rows(self, names: pl.Series) -> pl.Series:
         if names.is_null().all():
             return names.cast(pl.Int32)
-        keys = journal_keys(names.fill_null(""))
-        return pl.Series([self._journal_of_key.get(key) for key in keys], dtype=pl.Int32)
+        return journal_rows(self._journals, names).cast(pl.Int32)
 
     @cached_property
-    def _journal_of_key(self) -> dict[str, int]:
-        journals = pl.read_parquet(self.journals, columns=["journal", "spellings"], glob=False)
-        spellings = journals.with_row_index().explode("spellings").drop_nulls()
-        # A journal's own name wins over a spelling that it shares with another.
-        return {
-            **dict(zip(journal_keys(spellings["spellings"]), spellings["index"], strict=True)),
-            **dict(zip(journal_keys(journals["journal"]), range(len(journals)), strict=True)),
-        }
+    def _journals(self) -> pl.DataFrame:
+        return read_parquet(self.journals, ["journal", "spellings", "issns"])

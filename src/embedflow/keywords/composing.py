@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from embedflow.numerics import unit_rows
 from embedflow.text.ragged import Ragged
 from embedflow.wordvectors.table import WordVectors
 
@@ -20,12 +21,6 @@ _LEAST_SPELLED = 0.5
 _EXPLAINED = 0.8
 """The cosine of a composed vector with its estimate. At 1, rare words huddle and lower the KDR."""
 _DIRECTION_BITS = 10
-
-
-def unit_rows(vectors: np.ndarray) -> np.ndarray:
-    """The rows at length 1, in float32. A zero row stays zero."""
-    lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
-    return (vectors / np.where(lengths > 0, lengths, 1)[:, None]).astype(np.float32, copy=False)
 
 
 def settled(values: np.ndarray) -> np.ndarray:

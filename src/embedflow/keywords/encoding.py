@@ -7,9 +7,10 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from embedflow.keywords.composing import ContextMap, contexts, from_spelling, has_vector, unit_rows
+from embedflow.keywords.composing import ContextMap, contexts, from_spelling, has_vector
 from embedflow.keywords.findings import Article
 from embedflow.keywords.lexicon import Lexicon, stem_frequencies
+from embedflow.numerics import unit_rows
 from embedflow.text.ragged import Ragged, offsets_of
 from embedflow.text.stems import stems_of
 from embedflow.text.tokenizer import Tokens, tokenize

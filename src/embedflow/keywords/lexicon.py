@@ -6,9 +6,10 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from embedflow.keywords.composing import unit_rows
+from embedflow.arrays import mapped
+from embedflow.numerics import unit_rows
+from embedflow.tables import scan_parquet
 from embedflow.text.ragged import Ragged
-from embedflow.text.shard import mapped
 from embedflow.text.vocabulary import Vocabulary
 
 ROW_MULTIPLE = 16
@@ -39,7 +40,7 @@ class Lexicon:
         """`folder` holds the keyword study's vectors."""
         centre = mapped(folder / "centre.npy")
         unit = padded_vectors(folder)[:, : len(centre)]
-        composed = pl.scan_parquet(folder / "composed.parquet", glob=False)
+        composed = scan_parquet(folder / "composed.parquet")
         return cls(
             vocabulary.words,
             vocabulary.stem_of,

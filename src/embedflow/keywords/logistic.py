@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from embedflow.numerics import logistic
+
 _STEPS = 12
 
 
@@ -11,7 +13,7 @@ def fit_logistic(features: np.ndarray, labels: np.ndarray, penalty: float = 1.0)
     x = np.column_stack([np.ones(len(features)), (features - mean) / spread])
     weights = np.zeros(x.shape[1])
     for _ in range(_STEPS):
-        chance = (1 + np.tanh(x @ weights / 2)) / 2
+        chance = logistic(x @ weights)
         curvature = (x.T * (chance * (1 - chance))) @ x + penalty * np.eye(len(weights))
         weights += np.linalg.solve(curvature, x.T @ (labels - chance) - penalty * weights)
     slopes = weights[1:] / spread

@@ -1,15 +1,16 @@
 """Manuscripts to audit, typed or read from files, and cleaned as the corpus was."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
+from embedflow.characters import whole_characters
 from embedflow.corpus.cleaning import clean_abstract, clean_keywords, clean_title, split_keywords
 from embedflow.corpus.schema import KEYWORD_COLUMNS
 from embedflow.errors import InputError
-from embedflow.settings.corpus import CorpusSettings
 
 MOST_KEYWORDS = 300
 MOST_KEYWORD_CHARACTERS = 15_000
@@ -52,16 +53,18 @@ def typed_manuscript(
 ) -> Manuscript:
     """`keywords` is a list, or one string with semicolons, line ends or commas between them."""
     if isinstance(keywords, str):
-        listed = split_keywords(_whole(keywords))
+        listed = split_keywords(whole_characters(keywords))
     else:
-        cell = pl.Series([[_whole(keyword) for keyword in keywords]], dtype=pl.List(pl.String))
+        cell = pl.Series(
+            [[whole_characters(keyword) for keyword in keywords]], dtype=pl.List(pl.String)
+        )
         listed = clean_keywords(cell).item().to_list()
     manuscript = Manuscript(
         listed,
-        clean_title(_whole(title)),
-        clean_abstract(_whole(abstract)),
-        _whole(full_text).strip() or None,
-        _whole(journal).strip() or None,
+        clean_title(whole_characters(title)),
+        clean_abstract(whole_characters(abstract)),
+        whole_characters(full_text).strip() or None,
+        whole_characters(journal).strip() or None,
     )
     if manuscript.excess:
         raise InputError(f"The manuscript has {manuscript.excess}, which is the limit.")
@@ -71,21 +74,18 @@ def typed_manuscript(
 
 
 def read_files(
-    inputs: Sequence[str | Path], settings: CorpusSettings, source: str | None = None
+    inputs: Sequence[str | Path], reading: Mapping[str, Any], source: str | None = None
 ) -> tuple[list[Manuscript], list[str]]:
     """The manuscripts, and a note on each record or file that gave none.
 
     Without a `source`, each has its author keywords, or else its undivided ones.
     """
-    from embedflow.corpus.manuscripts import read_manuscripts  # the readers are slow to import
+    from embedflow.corpus.manuscripts import notes_on, read_manuscripts  # slow to import
+    from embedflow.settings.loading import load_settings
 
     if source and source not in KEYWORD_COLUMNS:
         raise InputError(f"The source must be one of {', '.join(KEYWORD_COLUMNS)}, not {source!r}.")
-    records, skipped = read_manuscripts(inputs, settings)
-    notes = [
-        f"{file}{'' if record is None else f', record {record}'}: {reason}"
-        for file, record, reason in skipped.rows()
-    ]
+    records, skipped = read_manuscripts(inputs, load_settings(overrides=reading).corpus)
     sources = [source] if source else ["author", "undivided"]
     manuscripts = []
     for record in records.iter_rows(named=True):
@@ -97,9 +97,4 @@ def read_files(
                 keywords, keyword_source=used, origin=record["origin"], id=record["id"], **texts
             )
         )
-    return manuscripts, notes
-
-
-def _whole(text: str | None) -> str:
-    """Terminals and JSON can hand over half a character, which no table can hold."""
-    return (text or "").encode(errors="replace").decode()
+    return manuscripts, notes_on(skipped)

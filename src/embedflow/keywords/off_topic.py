@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 
 from embedflow.keywords.affinity import Affinity
-from embedflow.keywords.composing import unit_rows
 from embedflow.keywords.distances import keyword_means
 from embedflow.keywords.lexicon import Lexicon, rarity, specificity
 from embedflow.keywords.logistic import fit_logistic, log_odds
+from embedflow.numerics import unit_rows
 from embedflow.text.ragged import Ragged
 
 _SHARPNESS = 10

@@ -1,12 +1,15 @@
 """A list's KDR as a percentile among comparable lists."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import polars as pl
+
+from embedflow.arrays import mapped, save_in_parts
+from embedflow.tables import read_parquet
 
 MIN_PEERS = 30
 MIN_TEXT_WORDS = 30
@@ -64,27 +67,24 @@ class Peers:
     """A sorted row for each of `LEVELS`."""
 
     @classmethod
-    def of(cls, reliable: Iterable[pl.DataFrame]) -> "Peers":
+    def write(cls, reliable: Iterable[pl.DataFrame], folder: Path) -> "Peers":
         kinds: list[str] = []
         parts = []
         for lists in reliable:
             own = lists.select(kind())["kind"]
             kinds += sorted(set(own.unique()) - set(kinds))
-            parts.append(_keys(lists, own, kinds))
-        keys = np.concatenate(parts, axis=1)
-        keys.sort()
-        return cls(kinds, keys)
+            parts.append(_finest_keys(lists, own, kinds))
+        finest = np.concatenate(parts)
+        del parts
+        levels = (np.sort(keys) for keys in _at_each_level(finest))
+        save_in_parts(folder / "peer_keys.npy", levels, np.int64, (len(LEVELS), len(finest)))
+        pl.Series("kind", kinds, pl.String).to_frame().write_parquet(folder / "peer_kinds.parquet")
+        return cls.load(folder)
 
     @classmethod
     def load(cls, folder: Path) -> "Peers":
-        kinds = pl.read_parquet(folder / "peer_kinds.parquet")["kind"].to_list()
-        return cls(kinds, np.load(folder / "peer_keys.npy", mmap_mode="r"))
-
-    def save(self, folder: Path) -> None:
-        pl.DataFrame({"kind": self.kinds}, {"kind": pl.String}).write_parquet(
-            folder / "peer_kinds.parquet"
-        )
-        np.save(folder / "peer_keys.npy", self.keys)
+        kinds = read_parquet(folder / "peer_kinds.parquet")["kind"].to_list()
+        return cls(kinds, mapped(folder / "peer_keys.npy"))
 
     def place(self, lists: pl.DataFrame) -> pl.DataFrame:
         """The mid-rank percentile of each list, at the first level that has enough peers."""
@@ -92,7 +92,7 @@ class Peers:
         waiting = np.flatnonzero(lists["doubt"].is_null().to_numpy())
         has_journal = lists["journal"].is_not_null().to_numpy()
         kinds = lists.select(self._nearest_kind())["kind"]
-        for number, asked in enumerate(_keys(lists, kinds, self.kinds)):
+        for number, asked in enumerate(_at_each_level(_finest_keys(lists, kinds, self.kinds))):
             waiting = waiting[np.argsort(asked[waiting])]  # sorted questions hit the cache
             own = asked[waiting]
             group = own >> _KDR_BITS << _KDR_BITS
@@ -117,7 +117,7 @@ class Peers:
         return pl.when(is_own).then(kind()).otherwise(pl.lit(stand_in, pl.String))
 
 
-def _keys(lists: pl.DataFrame, kinds: pl.Series, known: list[str]) -> np.ndarray:
+def _finest_keys(lists: pl.DataFrame, kinds: pl.Series, known: list[str]) -> np.ndarray:
     numbers = kinds.cast(pl.Enum(known), strict=False).to_physical().cast(pl.Int64)
     key = numbers.fill_null(len(known)).to_numpy()
     steps = np.rint(lists["kdr"].fill_null(0).to_numpy() / _KDR_STEP)
@@ -127,8 +127,14 @@ def _keys(lists: pl.DataFrame, kinds: pl.Series, known: list[str]) -> np.ndarray
         (np.searchsorted(_LENGTH_BANDS, lists["text_words"].to_numpy(), "right"), _BAND_BITS),
         (lists["journal"].fill_null(-1).to_numpy() + 1, _JOURNAL_BITS),
     ]
-    levels = [key << _KDR_BITS | kdr]
     for values, bits in finer:
         key = key << bits | values
-        levels.append(key << _KDR_BITS | kdr)
-    return np.stack(levels[::-1])
+    return key << _KDR_BITS | kdr
+
+
+def _at_each_level(keys: np.ndarray) -> Iterator[np.ndarray]:
+    """Without the journal, then without the length too, then without the count too."""
+    for dropped in np.cumsum([0, _JOURNAL_BITS, _BAND_BITS, _BAND_BITS]):
+        coarser = keys >> (_KDR_BITS + dropped) << _KDR_BITS
+        coarser |= keys & ((1 << _KDR_BITS) - 1)
+        yield coarser

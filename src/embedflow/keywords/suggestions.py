@@ -13,6 +13,7 @@ from embedflow.keywords.encoding import Encoded
 from embedflow.keywords.logistic import log_odds
 from embedflow.keywords.redundancy import Name
 from embedflow.keywords.vocabulary import KeywordVocabulary
+from embedflow.numerics import logistic
 
 WEIGHTS_FILE = Path(__file__).with_name("suggestion_weights.json")
 """Written by `python -m benchmarks.keywords_advice --fit`."""
@@ -43,7 +44,7 @@ def propose(
     weights = _weights()
     own, absent = found.own_features, found.absent_features
     scores = np.append(log_odds(own, weights["own"]), log_odds(absent, weights["absent"]))
-    chances = (1 + np.tanh(scores / 2)) / 2
+    chances = logistic(scores)
 
     given_stems = given.mapped(lexicon.stem_of)
     taken = [set(given_stems[row].tolist()) for row in range(len(given))]

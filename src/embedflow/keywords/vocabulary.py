@@ -7,9 +7,10 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from embedflow.arrays import mapped
 from embedflow.keywords.lists import sequence_keys
+from embedflow.tables import read_parquet
 from embedflow.text.ragged import Ragged
-from embedflow.text.shard import mapped
 
 N_COMMON = 8_000
 """How many of the most used keywords can be suggested to a text that does not contain them."""
@@ -34,7 +35,7 @@ class KeywordVocabulary:
     @classmethod
     def load(cls, folder: Path) -> "KeywordVocabulary":
         arrays = {name: mapped(folder / f"{name}.npy") for name in _ARRAYS}
-        common = pl.read_parquet(folder / "common.parquet", glob=False)
+        common = read_parquet(folder / "common.parquet")
         stems = Ragged.from_lengths(mapped(folder / "stems.npy"), common["n_stems"].to_numpy())
         return cls(common=common, common_stems=stems, **arrays)
 

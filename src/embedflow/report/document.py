@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
-from urllib.parse import quote
 
 import polars as pl
 from pydantic import Field
 
+from embedflow.corpus.identifiers import doi_link
 from embedflow.report.charts import Chart, Element
 from embedflow.report.wording import capitalised
 
@@ -121,7 +121,7 @@ def _cells(frame: pl.DataFrame, column: Column) -> list[Cell]:
     if best and texts.count(best) > len(texts) / 2:
         best = None  # a lead that most rows share is none
     return [
-        Cell(text=text, best=text == best, link=f"https://doi.org/{quote(doi)}" if doi else "")
+        Cell(text=text, best=text == best, link=doi_link(doi) or "")
         for text, doi in zip(texts, dois, strict=True)
     ]
 

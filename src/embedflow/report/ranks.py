@@ -7,8 +7,6 @@ import polars as pl
 from embedflow.report.results import Results
 from embedflow.studies.intervals import Interval, mean_interval
 
-FIELDS = ("title", "abstract")
-
 
 def metric_rows(results: Results, field: str) -> list[dict[str, Any]]:
     rows = results.facts.get("metrics", {}).get("rows", [])

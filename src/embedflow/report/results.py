@@ -8,6 +8,7 @@ from typing import Any
 import polars as pl
 
 from embedflow.settings.model import Settings
+from embedflow.tables import scan_parquet
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,7 @@ class Results:
 
     def scan(self, stage: str, file: str) -> pl.LazyFrame:
         """For tables with a row per article, which may be millions."""
-        return pl.scan_parquet(self.folders[stage] / file, glob=False)
+        return scan_parquet(self.folders[stage] / file)
 
     def read(self, stage: str, file: str) -> pl.DataFrame:
         return self.scan(stage, file).collect()

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from embedflow.corpus.discovery import discover
+from embedflow.corpus.discovery import check_read, discover
 from embedflow.errors import InputError
 from embedflow.fingerprint import code_digests, library_versions
 from embedflow.stages.declaration import Stage
@@ -19,7 +19,6 @@ from embedflow.store.recipe import Recipe
 from embedflow.store.workspace import Workspace
 
 UNCHANGED = "unchanged"
-_MOST_LISTED = 5
 _NEW_PART = {"file": "new or edited file", "shard": "new or changed records"}
 
 
@@ -31,7 +30,7 @@ class Planner:
         self.memo = DigestMemo(self.workspace.path / "input-digests.json", settling_seconds=2)
         self._recipes: dict[str, Recipe] = {}
         found = discover(request.inputs)
-        self._named = {Path(path).expanduser().absolute() for path in request.inputs}
+        self._inputs = request.inputs
         self.passed_over = found.passed_over
         # In the order of their content, so that renaming a file changes nothing.
         self.files = sorted(map(self._keyed, found.files), key=lambda file: file.digest)
@@ -84,15 +83,9 @@ class Planner:
         return [self._unit(stage, stage.name, {}, inputs, left_out)]
 
     def check_read(self, ingested: Outcome) -> None:
-        """A folder may hold a stray file, but not only those, and a named file must be read."""
-        reasons = (artifact.facts.get("passed_over") for artifact in ingested.artifacts)
-        unread = {f.path: why for f, why in zip(self.files, reasons, strict=True) if why}
-        if len(unread) < len(self.files):
-            must_read = set() if self.settings.corpus.skip_unreadable else self._named
-            unread = {path: why for path, why in unread.items() if path in must_read}
-        if unread:
-            listed = [f"{path}: {why.rstrip('.')}." for path, why in unread.items()]
-            raise InputError(" ".join(listed[:_MOST_LISTED]))
+        read = zip(self.files, ingested.artifacts, strict=True)
+        reasons = {file.path: artifact.facts.get("passed_over") for file, artifact in read}
+        check_read(reasons, self._inputs, skip_unreadable=self.settings.corpus.skip_unreadable)
 
     def reason(self, unit: Unit, cache: Cache) -> str:
         """Why a unit that is not in the store has to be built."""

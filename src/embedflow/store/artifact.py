@@ -4,8 +4,8 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
+from embedflow.files import read_json, sync, write_json
 from embedflow.store.digests import DigestMemo, digest_of_file, digest_of_value
-from embedflow.store.files import read_json, sync, write_json
 from embedflow.store.recipe import Recipe
 
 FORMAT = 1

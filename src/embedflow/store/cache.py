@@ -6,9 +6,9 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from embedflow.files import read_json, sync, write_json
 from embedflow.store.artifact import Artifact, read_artifact, seal
 from embedflow.store.digests import digest_of_value
-from embedflow.store.files import read_json, sync, write_json
 from embedflow.store.layout import Layout
 from embedflow.store.leases import Lease
 from embedflow.store.recipe import Recipe

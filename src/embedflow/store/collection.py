@@ -8,8 +8,8 @@ from pathlib import Path
 
 from filelock import Timeout
 
+from embedflow.files import read_json
 from embedflow.store.cache import move_to_trash
-from embedflow.store.files import read_json
 from embedflow.store.leases import COLLECTING, live_leases
 from embedflow.store.results import remove_results
 from embedflow.store.runs import RunRecord

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from embedflow.store.files import read_json, write_json
+from embedflow.files import read_json, write_json
 
 _LENGTH = 32
 _MOST_REMEMBERED = 20_000

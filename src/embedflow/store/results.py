@@ -6,8 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from embedflow.errors import InputError
+from embedflow.files import read_json, sync, write_json
 from embedflow.store.digests import digest_of_file
-from embedflow.store.files import read_json, sync, write_json
 
 MANIFEST = ".embedflow-results.json"
 _INCOMING = ".embedflow-incoming"

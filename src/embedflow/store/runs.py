@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from embedflow.errors import InputError
+from embedflow.files import read_json, sync, write_json
 from embedflow.store.artifact import FORMAT, Artifact, read_artifact
-from embedflow.store.files import read_json, sync, write_json
 from embedflow.store.layout import Layout
 
 CURRENT = "current"

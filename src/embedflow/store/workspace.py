@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from embedflow.errors import InputError
+from embedflow.files import read_json, write_json
 from embedflow.store.artifact import FORMAT
-from embedflow.store.files import read_json, write_json
 from embedflow.store.layout import MARKER, Layout
 from embedflow.store.runs import Runs
 

@@ -8,16 +8,10 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from embedflow.arrays import mapped
 from embedflow.text.ragged import Ragged, offsets_of, spans
-from embedflow.text.shard import PHRASES, mapped, shard_list_offsets, shard_rows
+from embedflow.text.shard import PHRASES, shard_list_offsets, shard_rows
 from embedflow.text.vocabulary import Vocabulary
-
-BLOCK_ARTICLES = 8192
-"""How many articles to work on at once. It is fixed, so that sums keep their order."""
-
-
-def blocks(n_rows: int, size: int = BLOCK_ARTICLES) -> list[slice]:
-    return [slice(start, min(start + size, n_rows)) for start in range(0, n_rows, size)]
 
 
 @dataclass(frozen=True)
@@ -60,8 +54,11 @@ class TokenCorpus:
 
     def _read(self, shard: int, field: str, rows: np.ndarray) -> Ragged:
         local = shard_rows(self.shards[shard], field).take(rows)
-        global_ids = shard_rows(self.folder, "global_ids")[shard]
-        return Ragged(global_ids.take(local.values), local.offsets)
+        return Ragged(self._global_ids[shard].take(local.values), local.offsets)
+
+    @cached_property
+    def _global_ids(self) -> Ragged:
+        return shard_rows(self.folder, "global_ids")
 
     def _phrases(self, shard: int, lists: np.ndarray) -> Ragged:
         offsets = shard_list_offsets(self.shards[shard])

@@ -1,11 +1,13 @@
 """A token shard: the unstemmed words of some records, as ids into the shard's own dictionary."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
+from embedflow.arrays import mapped
+from embedflow.tables import read_parquet
 from embedflow.text.ragged import Ragged, offsets_of
 
 FIELDS = ("title", "abstract", "full_text")
@@ -25,7 +27,7 @@ def write_shard(
 
 
 def shard_words(folder: Path) -> pl.Series:
-    return pl.read_parquet(folder / "words.parquet", glob=False)["word"]
+    return read_parquet(folder / "words.parquet")["word"]
 
 
 def shard_rows(folder: Path, field: str) -> Ragged:
@@ -34,18 +36,3 @@ def shard_rows(folder: Path, field: str) -> Ragged:
 
 def shard_list_offsets(folder: Path) -> np.ndarray:
     return mapped(folder / "lists.offsets.npy")
-
-
-def mapped(path: Path) -> np.ndarray:
-    """A plain array over the file: the `memmap` subclass slows every operation."""
-    return np.asarray(np.load(path, mmap_mode="r"))
-
-
-def save_in_parts(
-    path: Path, parts: Iterable[np.ndarray], dtype: type, shape: tuple[int, ...]
-) -> None:
-    """As `np.save`. Writing through a memory map would kill the process on a full disk."""
-    header = {"descr": np.dtype(dtype).str, "fortran_order": False, "shape": shape}
-    with path.open("wb") as file:
-        np.lib.format.write_array_header_1_0(file, header)
-        file.writelines(np.asarray(part, dtype).tobytes() for part in parts)

@@ -3,13 +3,13 @@
 Texts are cut at spaces first, and the patterns then run once on each distinct chunk.
 """
 
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
+from embedflow.characters import GREEK_NAMES
 from embedflow.text.chunks import chunked
 from embedflow.text.ragged import Ragged
 from embedflow.text.stopwords import BREAK, STOP_WORDS
@@ -27,10 +27,6 @@ _TOKEN = "|".join(
     ]
 )
 _UNDECOMPOSED = {"ß": "ss", "æ": "ae", "œ": "oe", "ø": "o", "ł": "l", "đ": "d", "ı": "i"}
-_GREEK_NAMES = {
-    chr(code): unicodedata.name(chr(code)).split()[-1].lower().replace("lamda", "lambda")
-    for code in range(ord("α"), ord("ω") + 1)
-}
 
 # Function words that are also names. As names they stay in capitals, and so are not stop words.
 _LETTER_NAMES = ["a", "i"]
@@ -100,7 +96,7 @@ def _fold(spellings: pl.Series) -> pl.Series:
         .str.strip_suffix("'s")
         .str.replace_many(_UNDECOMPOSED)
         .str.replace(rf"^{_PUNCTUATION}+", BREAK)
-        .replace(_GREEK_NAMES)
+        .replace(GREEK_NAMES)
     )
 
 

@@ -7,7 +7,8 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from embedflow.text.shard import mapped
+from embedflow.arrays import mapped
+from embedflow.tables import read_parquet
 from embedflow.text.stems import stems_of
 
 
@@ -23,11 +24,11 @@ class Vocabulary:
     @cached_property
     def words(self) -> pl.Series:
         """Sorted; a word's place is its id."""
-        return pl.read_parquet(self.folder / "words.parquet", glob=False)["word"]
+        return read_parquet(self.folder / "words.parquet")["word"]
 
     @cached_property
     def stems(self) -> pl.Series:
-        return pl.read_parquet(self.folder / "stems.parquet", glob=False)["stem"]
+        return read_parquet(self.folder / "stems.parquet")["stem"]
 
     @property
     def word_counts(self) -> np.ndarray:

@@ -11,8 +11,8 @@ from typing import BinaryIO, cast
 import numpy as np
 import polars as pl
 
+from embedflow.arrays import blocks
 from embedflow.errors import InputError
-from embedflow.text.corpus import blocks
 
 Batch = tuple[list[str], np.ndarray]
 

@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from embedflow.arrays import blocks
 from embedflow.errors import InputError
-from embedflow.text.corpus import blocks
 from embedflow.text.stems import stems_of
 from embedflow.text.stopwords import STOP_WORDS
 from embedflow.text.tokenizer import tokenize

@@ -7,7 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from embedflow.text.corpus import TokenCorpus, blocks
+from embedflow.arrays import blocks
+from embedflow.text.corpus import TokenCorpus
 from embedflow.text.ragged import Ragged, spans
 
 # A long text is cut up, so that the trainer's buffers stay small and it can stop between pieces.

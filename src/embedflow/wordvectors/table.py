@@ -8,7 +8,8 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from embedflow.text.shard import mapped
+from embedflow.arrays import mapped
+from embedflow.tables import read_parquet
 from embedflow.text.stems import stems_of
 from embedflow.wordvectors.subwords import Subwords
 
@@ -29,7 +30,7 @@ class WordVectors:
         layout = json.loads((folder / "table.json").read_text())
         sizes = layout["subword_sizes"]
         return cls(
-            pl.read_parquet(folder / "words.parquet", glob=False)["word"],
+            read_parquet(folder / "words.parquet")["word"],
             mapped(folder / "matrix.npy"),
             layout["stemmed"],
             mapped(folder / "row_of_word.npy"),
@@ -61,17 +62,6 @@ class WordVectors:
         asked = self._numbered.filter(self.words.is_in(keys.implode()))
         found = keys.to_frame("word").join(asked, on="word", how="left", maintain_order="left")
         return found["row"].fill_null(-1).to_numpy(writable=True)
-
-    def lookup(self, words: pl.Series) -> tuple[np.ndarray, np.ndarray]:
-        """A vector for each word, from its row or else its subwords, and which words have one."""
-        keys = self.keys(words)
-        rows = self.rows_of_keys(keys)
-        vectors = np.zeros((len(words), self.matrix.shape[1]), np.float32)
-        vectors[rows >= 0] = self.matrix[rows[rows >= 0]]
-        if self.subwords:
-            for position in np.flatnonzero((rows < 0) & keys.is_not_null().to_numpy()):
-                vectors[position] = self.subwords.vector(keys[int(position)])
-        return vectors, np.count_nonzero(vectors, axis=1) > 0
 
     @cached_property
     def _numbered(self) -> pl.DataFrame:

@@ -6,6 +6,7 @@ from typing import Any
 
 import polars as pl
 
+from embedflow.characters import whole_characters
 from embedflow.corpus.readers.fields import INVERTED_INDEX, from_inverted_index
 from embedflow.corpus.readers.json_stream import WRAPPERS, JsonStream
 from embedflow.corpus.readers.layouts import LAYOUTS, Columns, identify, name_key
@@ -79,8 +80,7 @@ def _cell(fields: dict[str, Any], name: str) -> str | None:
     cell = (
         leaves[0] if len(leaves) == 1 and not (path or isinstance(value, list)) else as_list(leaves)
     )
-    # JSON can hold half of a surrogate pair, which is not text.
-    return cell if not cell or cell.isascii() else cell.encode(errors="replace").decode()
+    return cell if not cell or cell.isascii() else whole_characters(cell)
 
 
 def _leaves(value: Any, path: list[str], depth: int) -> list[str]:

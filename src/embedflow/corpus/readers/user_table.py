@@ -54,7 +54,7 @@ def _list(source: Source, known: dict[str, str]) -> pl.DataFrame | None:
 def _table(source: Source, known: dict[str, str]) -> pl.DataFrame:
     if source.head.startswith(parquet.MARK):
         with source.binary() as stream:
-            return pl.read_parquet(stream.read())
+            return pl.read_parquet(stream.read())  # noqa: TID251
     if not source.head.startswith(WORKBOOK_MARKS) and json_stream.SIGN.match(source.opening):
         with source.text() as text:
             return pl.DataFrame(list(json_stream.JsonStream(text)), infer_schema_length=None)

@@ -6,9 +6,10 @@ from typing import Any, Literal
 import numpy as np
 import polars as pl
 
+from embedflow.journals.metrics import RANKED_FIELDS
 from embedflow.report.charts import GREY, Axis, Chart, Series
 from embedflow.report.document import Block, Column, Finding, Section, Table, Text, table
-from embedflow.report.ranks import FIELDS, metric_rows, mrr_lead, ranks_of
+from embedflow.report.ranks import metric_rows, mrr_lead, ranks_of
 from embedflow.report.results import Results
 from embedflow.report.wording import by_field, capitalised, counted, difference, listed
 from embedflow.studies.intervals import mean_interval
@@ -31,7 +32,7 @@ _PAPERS_EMBEDDINGS = {
 
 
 def section(results: Results) -> Section | None:
-    rows = {field: found for field in FIELDS if (found := metric_rows(results, field))}
+    rows = {field: found for field in RANKED_FIELDS if (found := metric_rows(results, field))}
     if not rows:
         return None
     blocks: list[Block] = [*_method(results), _accuracy_table(results, rows)]
@@ -163,8 +164,8 @@ def _rank_bars(results: Results, field: str, rows: list[Row]) -> Chart:
     return Chart(
         name=f"ranks-{field}s",
         title=f"Rank of the right journal, from {field}s",
-        caption=f"The journal paper's Figure {FIELDS.index(field) + 1}. Shorter is better; chance "
-        f"is {results.facts['metrics']['chance']['mean_rank']:,g}.",
+        caption=f"The journal paper's Figure {RANKED_FIELDS.index(field) + 1}. Shorter is "
+        f"better; chance is {results.facts['metrics']['chance']['mean_rank']:,g}.",
         x=Axis(label="Rank"),
         series=[
             Series(name=name, mark="bars", x=[row[metric] for row in rows], y=models)

@@ -120,12 +120,14 @@ def _trend(reliable: dict[str, pl.DataFrame], column: str, label: str) -> list[C
 
 
 def _journals(results: Results, kind: Kind) -> list[Table]:
-    lists = lists_of(results, kind, "journal", "kdr", "n_keywords", reliable=True).drop_nulls()
+    journal = pl.col("journal").cast(pl.Categorical)  # a name for each list would be large
+    lists = lists_of(results, kind, journal, "kdr", "n_keywords", reliable=True).drop_nulls()
     overall = lists["kdr"].to_numpy().sum() / max(len(lists), 1)
     largest = (
         lists.group_by("journal")
         .agg("kdr", keywords=pl.col("n_keywords").mean(), lists=pl.len())
         .filter(pl.col("lists") >= _FEWEST_LISTS)
+        .cast({"journal": pl.String})
         .sort("lists", "journal", descending=[True, False])
         .head(_MOST_JOURNALS)
     )

@@ -46,7 +46,9 @@ def kinds(results: Results) -> list[Kind]:
     return [Kind(row["keyword_source"], row["origin"], row) for row in rows]
 
 
-def lists_of(results: Results, kind: Kind, *columns: str, reliable: bool = False) -> pl.DataFrame:
+def lists_of(
+    results: Results, kind: Kind, *columns: str | pl.Expr, reliable: bool = False
+) -> pl.DataFrame:
     lists = results.scan("kdr", "kdr.parquet").filter(kind.matches)
     return (
         (lists.filter(pl.col("doubt").is_null()) if reliable else lists).select(columns).collect()

@@ -2,9 +2,10 @@
 
 import polars as pl
 
+from embedflow.journals.metrics import RANKED_FIELDS
 from embedflow.report.charts import Axis, Chart, Guide, Series
 from embedflow.report.document import Column, Finding, Part, Section, Table, Text, joined, table
-from embedflow.report.ranks import FIELDS, metric_rows, mrr_lead
+from embedflow.report.ranks import metric_rows, mrr_lead
 from embedflow.report.results import Results
 from embedflow.report.wording import bounds, by_field, capitalised, difference, listed, signed
 from embedflow.studies.intervals import Interval
@@ -28,7 +29,7 @@ def section(results: Results) -> Section | None:
 
 def _leads(results: Results, models: list[str]) -> Leads:
     leads = {}
-    for field in FIELDS:
+    for field in RANKED_FIELDS:
         present = {row["model"] for row in metric_rows(results, field)}
         for model in models:
             if {model, _BASELINE} <= present:

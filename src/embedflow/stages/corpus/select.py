@@ -1,10 +1,13 @@
 """Choose the articles and journals of the corpus."""
 
+import polars as pl
+
 from embedflow.corpus.catalog import load_catalog
 from embedflow.corpus.schema import TEXT_COLUMNS
 from embedflow.corpus.selection import Rules, select
 from embedflow.spreadsheet import write_csv
 from embedflow.stages.job import Job
+from embedflow.tables import parquet_writer
 
 
 def build(job: Job) -> None:
@@ -18,18 +21,18 @@ def build(job: Job) -> None:
     )
     selection = select(load_catalog(ingested, settings.columns), rules)
     pointers = [f"{text}_{part}" for text in TEXT_COLUMNS for part in ("shard", "row")]
-    articles = selection.articles.select(
-        "id", "journal_row", "year", "doi", "origin", "text_hash", *pointers
-    )
-    tables = {
-        "articles": articles.rename({"journal_row": "journal"}),
-        "keyword_lists": selection.lists.select("article", "source", "origin", "shard", "list"),
-        "journals": selection.journals,
-    }
-    for name, table in tables.items():
-        table.rechunk().write_parquet(
-            job.out / f"{name}.parquet", compression="lz4", statistics=False
-        )
+    with (
+        parquet_writer(job.out / "articles.parquet", "lz4") as write_articles,
+        parquet_writer(job.out / "keyword_lists.parquet", "lz4") as write_lists,
+    ):
+        for articles, lists in selection.batches():
+            job.advance(0, 1)
+            journal = pl.col("journal_row").alias("journal")
+            write_articles(
+                articles.select("id", journal, "year", "doi", "origin", "text_hash", *pointers)
+            )
+            write_lists(lists.select("article", "source", "origin", "shard", "list"))
+    selection.journals.rechunk().write_parquet(job.out / "journals.parquet")
     write_csv(selection.journals, job.out / "journals.csv")
     write_csv(selection.skipped, job.out / "skipped.csv")
     job.facts.update(selection.facts)

@@ -1,10 +1,13 @@
 """Fit the finder that users ask on all articles, and write all that its answers need."""
 
 import json
+from itertools import chain
 
 import numpy as np
 import polars as pl
+from pyarrow import RecordBatchFileWriter, Table
 
+from embedflow.arrays import blocks
 from embedflow.finder import files
 from embedflow.finder.fitting import Progress, Survey, fit_model
 from embedflow.finder.held_out import fits_and_competitors
@@ -17,7 +20,7 @@ from embedflow.stages.corpus.opening import open_texts
 from embedflow.stages.finder.inputs import labelled_of, sides_of, trainer_on
 from embedflow.stages.job import Job
 from embedflow.stages.text.opening import open_corpus
-from embedflow.text.corpus import blocks
+from embedflow.tables import ROW_GROUP, read_parquet, read_rows
 
 
 def build(job: Job) -> None:
@@ -48,13 +51,12 @@ def build(job: Job) -> None:
 def _with_candidates(job: Job) -> tuple[pl.DataFrame, pl.DataFrame]:
     """Every journal with enough articles, even if the split left it out for having one side."""
     selected, numbers = job.input("select").folder, sides_of(job.input("split"))["article"]
-    columns = ["journal", "year", "doi", "title_shard", "title_row"]
-    articles = pl.read_parquet(selected / "articles.parquet", columns=columns, glob=False)[numbers]
+    articles = read_parquet(selected / "articles.parquet", ["journal"])[numbers]
     journal = articles["journal"].to_numpy()
     sizes = np.bincount(journal)
     kept = np.flatnonzero(sizes >= job.input("split").facts["min_articles"])
     candidate = np.where(np.isin(journal, kept), np.searchsorted(kept, journal), OUTSIDE)
-    journals = pl.read_parquet(selected / "journals.parquet", glob=False)[kept]
+    journals = read_parquet(selected / "journals.parquet")[kept]
     return (
         articles.with_columns(numbers, journal=candidate.astype(np.int32)),
         journals.with_columns(articles=sizes[kept]),
@@ -74,8 +76,22 @@ def _fit(job: Job, trainer: Trainer, articles: pl.DataFrame) -> Model:
 def _write_articles(job: Job, trainer: Trainer, model: Model, articles: pl.DataFrame) -> None:
     labelled = labelled_of(articles)
     texts = (trainer.read(labelled.articles[block]) for block in blocks(len(labelled)))
-    save_arrays(index_articles(model.scorer.terms, texts, labelled.journal), job.out / files.INDEX)
-    titles = open_texts(job).texts("title", articles["title_shard"], articles["title_row"])
-    shown = articles.select("year", "doi", title=titles).rechunk()
+    index = index_articles(model.scorer.terms, texts, labelled.journal, job.scratch)
+    save_arrays(index, job.out / files.INDEX)
+    shown = (_shown(job, labelled.articles[block]) for block in blocks(len(labelled), ROW_GROUP))
+    first = next(shown)
+    with RecordBatchFileWriter(job.out / files.ARTICLES, first.schema) as writer:
+        for table in chain([first], shown):
+            writer.write_table(table)
+
+
+def _shown(job: Job, articles: np.ndarray) -> Table:
+    path = job.input("select").folder / "articles.parquet"
+    rows = read_rows(path, ["year", "doi", "title_shard", "title_row"], articles)
+    titles = open_texts(job).texts("title", rows["title_shard"], rows["title_row"])
     # This level lays strings out plainly, so that the bytes depend on the values alone.
-    shown.write_ipc(job.out / files.ARTICLES, compat_level=pl.CompatLevel.oldest())
+    return (
+        rows.select("year", "doi", title=titles)
+        .rechunk()
+        .to_arrow(compat_level=pl.CompatLevel.oldest())
+    )

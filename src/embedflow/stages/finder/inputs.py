@@ -8,6 +8,7 @@ from embedflow.finder.terms import Texts
 from embedflow.finder.training import OUTSIDE, Labelled, Trainer
 from embedflow.settings.finder import FinderSettings
 from embedflow.store.artifact import Artifact
+from embedflow.tables import read_parquet
 from embedflow.text.corpus import TokenCorpus
 
 
@@ -22,8 +23,8 @@ def trainer_on(corpus: TokenCorpus, n_journals: int, settings: FinderSettings) -
 
 def sides_of(split: Artifact) -> pl.DataFrame:
     """The split, with the articles of the journals that it leaves out as well."""
-    sides = pl.read_parquet(split.folder / "sides.parquet", glob=False)
-    outsiders = pl.read_parquet(split.folder / "outsiders.parquet", glob=False)
+    sides = read_parquet(split.folder / "sides.parquet")
+    outsiders = read_parquet(split.folder / "outsiders.parquet")
     both = pl.concat([sides, outsiders], how="diagonal")
     return both.with_columns(pl.col("journal").fill_null(OUTSIDE)).sort("article")
 

@@ -7,4 +7,5 @@ from embedflow.store.runs import RunRecord
 
 def finder_of(run: RunRecord) -> Finder:
     map_file = run.artifact("map").folder / "journal_map.parquet" if run.has("map") else None
-    return Finder(FinderFolder(run.artifact("finder").folder, run.id, map_file))
+    folder = FinderFolder(run.artifact("finder").folder, run.id, map_file)
+    return Finder(folder, {"corpus.columns": run.settings["corpus"]["columns"]})

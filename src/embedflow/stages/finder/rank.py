@@ -2,8 +2,10 @@
 
 import time
 
+import numpy as np
 import polars as pl
 
+from embedflow.arrays import blocks
 from embedflow.finder.fitting import Progress, Survey, fit_model
 from embedflow.finder.held_out import calibration_error, outcomes, reliabilities
 from embedflow.finder.intervals import journal_hit_at_10
@@ -13,9 +15,9 @@ from embedflow.journals.ranking import labelled
 from embedflow.stages.finder.inputs import labelled_of, sides_of, trainer_on
 from embedflow.stages.job import Job
 from embedflow.stages.text.opening import open_corpus
-from embedflow.text.corpus import blocks
 
 _IS_INSIDER = pl.col("journal") != OUTSIDE
+_MOST_TITLES_TESTED = 50_000
 
 
 def build(job: Job) -> None:
@@ -38,7 +40,8 @@ def build(job: Job) -> None:
     # As a CSR matrix of float32 with int32 indices.
     job.facts["memory_bytes"] = {"both": {"finder": 8 * n_values + 4 * (len(articles) + 1)}}
 
-    titles = outcomes(model, survey, test, size_prior=size_prior, title_only=True)
+    some = test.sampled(_MOST_TITLES_TESTED, np.random.default_rng(0))
+    titles = outcomes(model, survey, some, size_prior=size_prior, title_only=True)
     job.facts.update(both=_figures(whole), title=_figures(titles), size_prior=size_prior)
     pl.concat(
         bins.with_columns(claim=pl.lit(claim)) for claim, bins in reliabilities(whole).items()

@@ -9,7 +9,8 @@ import numpy as np
 from embedflow.encoders.encoder import Basis, Encoder
 from embedflow.encoders.pooled import POOLED_MODELS
 from embedflow.stages.job import Job
-from embedflow.stages.journals.evaluation import Models, rank_fields
+from embedflow.stages.journals.evaluation import rank_fields
+from embedflow.stages.journals.passes import Models
 from embedflow.wordvectors.table import WordVectors
 
 

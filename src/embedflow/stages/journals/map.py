@@ -1,17 +1,17 @@
 """Lay the journals out in two dimensions."""
 
 import numpy as np
-import polars as pl
 
 from embedflow.errors import Unsuitable
 from embedflow.journals.tsne import tsne
 from embedflow.spreadsheet import write_csv
 from embedflow.stages.job import Job
+from embedflow.tables import read_parquet
 
 
 def build(job: Job) -> None:
     centroids = np.load(job.input("rank embeddings").folder / "centroids.npy")
-    journals = pl.read_parquet(job.input("split").folder / "journals.parquet", glob=False)
+    journals = read_parquet(job.input("split").folder / "journals.parquet")
     # A journal without a centroid has no meaningful place.
     placed = np.flatnonzero(centroids.any(axis=1))
     if len(placed) < 2:

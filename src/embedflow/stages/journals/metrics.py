@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import polars as pl
-from pyarrow.parquet import ParquetWriter
 
 from embedflow.errors import Unsuitable
 from embedflow.journals.metrics import chance, summarise
 from embedflow.stages.job import Job
+from embedflow.tables import ROW_GROUP, parquet_writer, read_parquet, scan_parquet
 
 
 def build(job: Job) -> None:
@@ -16,7 +16,7 @@ def build(job: Job) -> None:
     if not rank_stages:
         raise Unsuitable(next(iter(job.left_out.values()), "No content model is in this run."))
     split = job.input("split").folder
-    names = pl.read_parquet(split / "journals.parquet", glob=False)["journal"]
+    names = read_parquet(split / "journals.parquet")["journal"]
     tested = _test_ids(split)
 
     def as_named(ranks: pl.DataFrame) -> pl.DataFrame:
@@ -25,12 +25,11 @@ def build(job: Job) -> None:
         return ranks.with_columns(*journals, article=ids).rename({"article": "id"})
 
     rows, seconds = [], []
-    empty = pl.read_parquet(rank_stages[0].folder / "ranks.parquet", n_rows=0, glob=False)
-    schema = as_named(empty).to_arrow().schema
-    with ParquetWriter(job.out / "ranks.parquet", schema, compression="zstd") as writer:
+    with parquet_writer(job.out / "ranks.parquet", "zstd") as write:
         for stage in rank_stages:
             for model, field, ranks in _each_model(stage.folder / "ranks.parquet"):
-                writer.write_table(as_named(ranks).to_arrow())
+                for part in ranks.iter_slices(ROW_GROUP):
+                    write(as_named(part))
                 memory = {"memory_bytes": stage.facts["memory_bytes"][field][model]}
                 rows.append({"model": model, "field": field} | summarise(ranks) | memory)
                 seconds.append(stage.notes["seconds"][field][model])
@@ -40,13 +39,13 @@ def build(job: Job) -> None:
 
 
 def _test_ids(split: Path) -> pl.DataFrame:
-    sides = pl.read_parquet(split / "sides.parquet", glob=False).filter("test")
-    ids = pl.scan_parquet(split / "split.parquet", glob=False).filter(side="test").select("id")
+    sides = read_parquet(split / "sides.parquet").filter("test")
+    ids = scan_parquet(split / "split.parquet").filter(side="test").select("id")
     return sides.select("article").hstack(ids.collect())
 
 
 def _each_model(path: Path) -> Iterator[tuple[str, str, pl.DataFrame]]:
     """One model and field at a time, since all of them hold each test article many times."""
-    ranks = pl.scan_parquet(path, glob=False)
+    ranks = scan_parquet(path)
     for model, field in ranks.select("model", "field").unique(maintain_order=True).collect().rows():
         yield model, field, ranks.filter(model=model, field=field).collect()

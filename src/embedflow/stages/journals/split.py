@@ -6,11 +6,12 @@ import polars as pl
 from embedflow.errors import Unsuitable
 from embedflow.journals.split import auto_min_articles, candidates, held_out
 from embedflow.stages.job import Job
+from embedflow.tables import ROW_GROUP, parquet_writer, read_parquet, read_rows
 
 
 def build(job: Job) -> None:
     settings, selected = job.settings.split, job.input("select").folder
-    articles = _with_sides(job)
+    articles = _with_sides(job).select("article", "journal", "test")
     journal, test = articles["journal"].to_numpy(), articles["test"].to_numpy()
     minimum = settings.min_articles
     if minimum == "auto":
@@ -24,7 +25,7 @@ def build(job: Job) -> None:
             f"{len(kept)}."
         )
 
-    journals = pl.read_parquet(selected / "journals.parquet", glob=False)
+    journals = read_parquet(selected / "journals.parquet")
     journals = journals.with_row_index("source_row")[kept]
     journals.write_parquet(job.out / "journals.parquet")
     is_candidate = np.isin(journal, kept)
@@ -32,12 +33,12 @@ def build(job: Job) -> None:
     outsiders.write_parquet(job.out / "outsiders.parquet")
     sides = articles.filter(is_candidate)
     sides = sides.with_columns(journal=np.searchsorted(kept, sides["journal"]).astype(np.int32))
-    sides.select("article", "journal", "test").write_parquet(job.out / "sides.parquet")
-    sides.select(
-        "id",
-        journal=journals["journal"].gather(sides["journal"]),
-        side=pl.when("test").then(pl.lit("test")).otherwise(pl.lit("train")),
-    ).write_parquet(job.out / "split.parquet")
+    sides.write_parquet(job.out / "sides.parquet")
+    with parquet_writer(job.out / "split.parquet", "zstd") as write:
+        for part in sides.iter_slices(ROW_GROUP):
+            ids = read_rows(selected / "articles.parquet", ["id"], part["article"])["id"]
+            side = pl.when("test").then(pl.lit("test")).otherwise(pl.lit("train"))
+            write(part.select(ids, journals["journal"].gather(part["journal"]), side=side))
     n_test = int(sides["test"].sum())
     job.facts.update(
         min_articles=minimum, journals=len(kept), train=len(sides) - n_test, test=n_test
@@ -49,7 +50,7 @@ def _with_sides(job: Job) -> pl.DataFrame:
     settings, year = job.settings.split, pl.col("year")
     path = job.input("select").folder / "articles.parquet"
     articles = (
-        pl.read_parquet(path, columns=["id", "journal", "year", "text_hash"], glob=False)
+        read_parquet(path, ["journal", "year", "text_hash"])
         .with_columns(article=pl.int_range(pl.len(), dtype=pl.Int32))
         .drop_nulls("journal")
     )

@@ -5,12 +5,13 @@ from pathlib import Path
 
 import numpy as np
 
+from embedflow.arrays import mapped
 from embedflow.encoders.encoder import Basis
 from embedflow.encoders.tfidf import Tfidf, hashed_basis
 from embedflow.stages.job import Job
-from embedflow.stages.journals.evaluation import Models, rank_fields
+from embedflow.stages.journals.evaluation import rank_fields
+from embedflow.stages.journals.passes import Models
 from embedflow.stages.text.opening import open_corpus
-from embedflow.text.shard import mapped
 
 
 def build(job: Job) -> None:

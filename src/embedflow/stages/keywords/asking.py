@@ -1,7 +1,6 @@
 """The keyword audit of a finished run."""
 
 import numpy as np
-import polars as pl
 
 from embedflow.keywords.auditor import Auditor
 from embedflow.keywords.composing import ContextMap
@@ -10,9 +9,9 @@ from embedflow.keywords.lexicon import padded_vectors
 from embedflow.keywords.off_topic import OffTopic
 from embedflow.keywords.peers import Peers
 from embedflow.keywords.vocabulary import KeywordVocabulary
-from embedflow.settings.corpus import CorpusSettings
 from embedflow.settings.kdr import KdrSettings
 from embedflow.store.runs import RunRecord
+from embedflow.tables import read_parquet
 from embedflow.text.vocabulary import Vocabulary
 from embedflow.wordvectors.table import WordVectors
 
@@ -23,7 +22,7 @@ def auditor_of(run: RunRecord) -> Auditor:
     rare_words = run.artifact("rare words")
     folder, facts = rare_words.folder, rare_words.facts
     trained = WordVectors.load(run.artifact(facts["vectors"]).folder)
-    keys = pl.read_parquet(folder / "composed.parquet", glob=False)["key"]
+    keys = read_parquet(folder / "composed.parquet")["key"]
     composed = padded_vectors(folder)[facts["trained"] :, : trained.matrix.shape[1]]
     encoder = Encoder(
         Vocabulary(run.artifact("vocabulary").folder),
@@ -36,7 +35,7 @@ def auditor_of(run: RunRecord) -> Auditor:
     return Auditor(
         run.id,
         settings,
-        CorpusSettings.model_validate({"columns": run.settings["corpus"]["columns"]}),
+        {"corpus.columns": run.settings["corpus"]["columns"]},
         encoder,
         KeywordVocabulary.load(run.artifact("keyword vocabulary").folder),
         peers,

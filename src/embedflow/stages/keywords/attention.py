@@ -15,6 +15,7 @@ from embedflow.stages.keywords.opening import (
     on_one_thread,
     open_keywords,
 )
+from embedflow.tables import read_rows, scan_parquet
 
 _FARTHEST, _REPEATING = 300, 100
 _MOST_COMPOSED = 0.25
@@ -46,7 +47,7 @@ def build(job: Job) -> None:
     reasons = [
         found[row].reasons(own.to_list()) for row, own in zip(worst["index"], keywords, strict=True)
     ]
-    dois = corpus.articles().select(pl.col("doi").gather(worst["article"])).collect()["doi"]
+    dois = read_rows(corpus.selected / "articles.parquet", ["doi"], worst["article"])["doi"]
     worst.drop("index", "shard", "list").with_columns(
         keywords, dois, reasons=pl.Series(reasons, dtype=pl.String)
     ).write_parquet(job.out / "attention.parquet")
@@ -56,7 +57,7 @@ def build(job: Job) -> None:
 def _suspects(job: Job, corpus: KeywordCorpus) -> pl.DataFrame:
     """The reliable lists that the KDR's own pass found farthest from their texts, or repeating."""
     source = corpus.preferred_source()
-    reliable = pl.scan_parquet(job.input("kdr").folder / "kdr.parquet", glob=False).filter(
+    reliable = scan_parquet(job.input("kdr").folder / "kdr.parquet").filter(
         pl.col("doubt").is_null(),
         pl.col("composed") <= _MOST_COMPOSED,
         pl.col("n_set_aside") < pl.col("n_keywords"),  # else the rest are shreds of codes too

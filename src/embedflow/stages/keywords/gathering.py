@@ -4,8 +4,9 @@ import polars as pl
 
 from embedflow.keywords.peers import PEER_COLUMNS, Peers, doubt
 from embedflow.stages.job import Job
+from embedflow.tables import parquet_writer, read_parquet, scan_parquet
 
-_ROW_GROUP = 65_536
+_PREFIXES = {"kdr": "", "numerator": "numerator_", "denominator": "denominator_"}
 _STATISTICS = {"mean": "mean", "median": "median", "sd": "std", "min": "min", "max": "max"}
 
 
@@ -13,43 +14,42 @@ def build(job: Job) -> None:
     sources = sorted(name for name in job.inputs if name.startswith("kdr "))
     parts = [path for name in sources for path in sorted(job.input(name).folder.glob("part-*"))]
     doubts = doubt(job.settings.kdr.min_coverage)
-    peers = Peers.of(
-        pl.scan_parquet(path, glob=False).filter(doubts.is_null()).select(PEER_COLUMNS).collect()
-        for path in parts
-    )
-    peers.save(job.out)
-
-    names = pl.read_parquet(job.input("select").folder / "journals.parquet", glob=False)["journal"]
-    placed = [job.scratch / f"placed-{number}.arrow" for number in range(len(parts))]
-    for source, target in zip(parts, placed, strict=True):
-        scores = pl.read_parquet(source, glob=False).with_columns(doubts)
-        scores = scores.hstack(peers.place(scores).select("percentile", "n_peers"))
-        scores.with_columns(journal=names.gather(scores["journal"])).write_ipc(target)
-    every = pl.scan_ipc(placed, glob=False)
-    every.sink_parquet(job.out / "kdr.parquet", row_group_size=_ROW_GROUP, compression_level=1)
-    job.facts["statistics"] = _statistics(every)
+    reliable = (scan_parquet(path).filter(doubts.is_null()).select(PEER_COLUMNS) for path in parts)
+    peers = Peers.write((lists.collect() for lists in reliable), job.out)
+    names = read_parquet(job.input("select").folder / "journals.parquet")["journal"]
+    with parquet_writer(job.out / "kdr.parquet", "zstd") as write:
+        for done, path in enumerate(parts):
+            job.advance(done, len(parts))
+            scores = read_parquet(path).with_columns(doubts)
+            scores = scores.hstack(peers.place(scores).select("percentile", "n_peers"))
+            write(scores.with_columns(journal=names.gather(scores["journal"])))
+    job.facts["statistics"] = _statistics(scan_parquet(job.out / "kdr.parquet"))
 
 
 def _statistics(scores: pl.LazyFrame) -> list[dict[str, object]]:
     """Authors' keywords are one group. Index terms of different origins are never pooled."""
     origin = pl.when(pl.col("keyword_source") != "author").then("origin")
-    figures = [
-        getattr(pl.col(column), function)().round(6).alias(prefix + name)
-        for column in ("kdr", "numerator", "denominator")
-        for prefix in ["" if column == "kdr" else f"{column}_"]
-        for name, function in _STATISTICS.items()
-    ]
-    return (
+    groups = (
         scores.group_by("keyword_source", origin)
         .agg(
-            *figures,
             lists=pl.len(),
             scored=pl.col("kdr").count(),
             reliable=pl.col("doubt").null_count(),
             losing_a_keyword=(pl.col("n_lost") > 0).sum(),
-            median_keywords=pl.col("n_keywords").median(),
         )
         .sort("keyword_source", "lists", "origin", descending=[False, True, False])
         .collect()
         .to_dicts()
     )
+    # A median needs all the values, so one column of one group is read at a time.
+    for group in groups:
+        own = scores.filter(
+            origin.eq_missing(group["origin"]), keyword_source=group["keyword_source"]
+        )
+        for column, prefix in _PREFIXES.items():
+            values = own.select(column).collect()
+            group |= values.select(
+                getattr(pl.col(column), function)().round(6).alias(prefix + name)
+                for name, function in _STATISTICS.items()
+            ).row(0, named=True)
+    return groups

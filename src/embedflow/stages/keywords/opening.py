@@ -8,11 +8,13 @@ import numpy as np
 import polars as pl
 from threadpoolctl import threadpool_limits
 
+from embedflow.arrays import blocks
 from embedflow.keywords.lexicon import Lexicon
 from embedflow.keywords.lists import KeywordLists
 from embedflow.stages.job import Job
 from embedflow.stages.text.opening import open_corpus
-from embedflow.text.corpus import TokenCorpus, blocks
+from embedflow.tables import scan_parquet
+from embedflow.text.corpus import TokenCorpus
 from embedflow.text.vocabulary import Vocabulary
 
 _BLOCK_ARTICLES = 16_384
@@ -34,13 +36,13 @@ class KeywordCorpus:
 
     def pointers(self, block: slice | None = None) -> pl.LazyFrame:
         """A row for each list of a block of articles, or of all."""
-        every = pl.scan_parquet(self.selected / "keyword_lists.parquet", glob=False)
+        every = scan_parquet(self.selected / "keyword_lists.parquet")
         if block is None:
             return every
         return every.filter(pl.col("article").is_between(block.start, block.stop, closed="left"))
 
     def articles(self) -> pl.LazyFrame:
-        return pl.scan_parquet(self.selected / "articles.parquet", glob=False)
+        return scan_parquet(self.selected / "articles.parquet")
 
     def lists(self, pointers: pl.DataFrame) -> KeywordLists:
         return KeywordLists(*self.tokens.keywords(pointers))

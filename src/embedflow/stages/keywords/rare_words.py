@@ -8,13 +8,13 @@ import numpy as np
 import polars as pl
 from scipy.sparse import csr_array
 
+from embedflow.arrays import blocks, mapped, save_in_parts
 from embedflow.errors import Unsuitable
-from embedflow.keywords.composing import ContextMap, contexts, from_spelling, has_vector, unit_rows
+from embedflow.keywords.composing import ContextMap, contexts, from_spelling, has_vector
 from embedflow.keywords.lexicon import ROW_MULTIPLE, specificity
+from embedflow.numerics import unit_rows
 from embedflow.stages.job import Job
 from embedflow.stages.keywords.opening import KeywordCorpus, on_one_thread, open_keywords
-from embedflow.text.corpus import blocks
-from embedflow.text.shard import mapped, save_in_parts
 from embedflow.wordvectors.table import WordVectors
 
 _PROBES = 2_000

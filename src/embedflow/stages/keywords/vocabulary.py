@@ -12,9 +12,10 @@ from embedflow.keywords.vocabulary import N_COMMON, KeywordVocabulary, keyness
 from embedflow.stages.corpus.opening import open_texts
 from embedflow.stages.job import Job
 from embedflow.stages.keywords.opening import KeywordCorpus, open_keywords
+from embedflow.tables import scan_parquet
 from embedflow.text.ragged import Ragged
 
-_BLOCKS_AT_ONCE = 16
+_MOST_PASSES = 16
 _LEAST_USES = 2
 
 
@@ -22,15 +23,15 @@ def build(job: Job) -> None:
     corpus, rare_words = open_keywords(job), job.input("rare words").folder
     source, lexicon = corpus.preferred_source(), corpus.lexicon(rare_words)
     word_uses = np.zeros((len(lexicon.words), 2), np.int32)
-    parts = []
+    paths: list[Path] = []
     for forms, used, uses in job.map(partial(_count, corpus, rare_words, source), corpus.blocks):
         word_uses[used] += uses
-        parts.append(forms)
-        if len(parts) > _BLOCKS_AT_ONCE:
-            parts = [_summed(pl.concat(parts))]
-    forms = _summed(pl.concat(parts))
-    totals = forms.group_by("key").agg(pl.col("uses").sum()).sort("key")
+        paths.append(job.scratch / f"{len(paths)}.parquet")
+        forms.write_parquet(paths[-1], compression="lz4")
+    totals = _totals(scan_parquet(paths), min(len(paths), _MOST_PASSES))
     most_used = totals.filter(pl.col("uses") >= _LEAST_USES).top_k(N_COMMON, by=["uses", "key"])
+    is_common = pl.col("key").is_in(most_used["key"].implode())
+    forms = _summed(scan_parquet(paths).filter(is_common)).collect()
     usual_forms = forms.join(most_used, on="key", suffix="_in_all").sort(
         "uses_in_all", "uses", "form", descending=True
     )
@@ -51,6 +52,19 @@ def build(job: Job) -> None:
     job.facts.update(source=source, keywords=len(totals))
 
 
+def _totals(forms: pl.LazyFrame, passes: int) -> pl.DataFrame:
+    """Each key's uses, by key. Keys are hashes, so each pass holds an even share of them."""
+    share = pl.col("key") // 2**32 * passes // 2**32
+    return pl.concat(
+        forms.filter(share == number)
+        .group_by("key")
+        .agg(pl.col("uses").sum())
+        .sort("key")
+        .collect()
+        for number in range(passes)
+    )
+
+
 def _count(
     corpus: KeywordCorpus, rare_words: Path, source: str, block: slice
 ) -> tuple[pl.DataFrame, np.ndarray, np.ndarray]:
@@ -60,7 +74,8 @@ def _count(
     standing = standings(lists, lexicon)
     kept = np.flatnonzero((standing == Standing.COUNTED) | (standing == Standing.LOST))
     keywords = lists.keywords.take(kept)
-    return _summed(_forms(pointers, lists, kept, keywords, lexicon)), *_word_uses(keywords)
+    forms = _summed(_forms(pointers, lists, kept, keywords, lexicon).lazy()).collect()
+    return forms, *_word_uses(keywords)
 
 
 def _forms(
@@ -79,7 +94,7 @@ def _forms(
     )
 
 
-def _summed(forms: pl.DataFrame) -> pl.DataFrame:
+def _summed(forms: pl.LazyFrame) -> pl.LazyFrame:
     return forms.group_by("form").agg(pl.exclude("uses").first(), pl.col("uses").sum())
 
 

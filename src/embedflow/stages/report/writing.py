@@ -10,6 +10,7 @@ from embedflow.report.page import write_page
 from embedflow.report.results import Results
 from embedflow.stages.corpus.opening import open_texts
 from embedflow.stages.job import Job
+from embedflow.tables import read_rows
 
 
 def build(job: Job) -> None:
@@ -29,5 +30,5 @@ def build(job: Job) -> None:
 def _titles(job: Job, articles: Sequence[int]) -> pl.Series:
     columns = ["title_shard", "title_row"]
     path = job.input("select").folder / "articles.parquet"
-    places = pl.read_parquet(path, columns=columns, glob=False)[list(articles)]
+    places = read_rows(path, columns, articles)
     return open_texts(job).texts("title", places["title_shard"], places["title_row"])

@@ -13,10 +13,11 @@ from embedflow.encoders.kernels import count
 from embedflow.encoders.pooled import POOLED_MODELS
 from embedflow.errors import Unsuitable
 from embedflow.journals.centroids import Features
+from embedflow.journals.metrics import RANKED_FIELDS
 from embedflow.spreadsheet import write_csv
 from embedflow.stages.job import Job
 from embedflow.stages.journals.embeddings import pooled_models
-from embedflow.stages.journals.evaluation import FIELDS, Models
+from embedflow.stages.journals.passes import Models
 from embedflow.stages.journals.tfidf import tfidf_model
 from embedflow.stages.studies.opening import PAPERS_BEST_TFIDF, sample
 from embedflow.stages.text.opening import open_corpus
@@ -26,14 +27,14 @@ from embedflow.text.ragged import Ragged
 
 def build(job: Job) -> None:
     corpus, rows = open_corpus(job), []
-    for done, field in enumerate(FIELDS):
+    for done, field in enumerate(RANKED_FIELDS):
         articles = sample(
             job, np.flatnonzero(corpus.has(field)), job.settings.studies.cost_articles
         )
         if len(articles) < 2:
             continue
         for name, features in _representations(job, corpus.words(field, articles)):
-            job.advance(done, len(FIELDS))
+            job.advance(done, len(RANKED_FIELDS))
             with threadpool_limits(1):
                 rows.append(
                     {

@@ -7,14 +7,15 @@ from pathlib import Path
 import numpy as np
 from scipy.sparse import csr_array
 
+from embedflow.arrays import mapped
 from embedflow.encoders.encoder import Basis, scaled_columns
 from embedflow.encoders.pooled import Mean, summing_to_one
 from embedflow.stages.job import Job
 from embedflow.stages.journals.embeddings import pooled_models
-from embedflow.stages.journals.evaluation import Models, rank_fields
+from embedflow.stages.journals.evaluation import rank_fields
+from embedflow.stages.journals.passes import Models
 from embedflow.stages.studies.opening import open_words
 from embedflow.studies.cutting import centre_of, shares_within
-from embedflow.text.shard import mapped
 
 _EXAMPLES = 12
 

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 from scipy.sparse import csr_array
 
+from embedflow.arrays import blocks
 from embedflow.encoders.kernels import count
 from embedflow.encoders.pooled import summing_to_one
 from embedflow.journals.centroids import unit_rows
@@ -19,7 +20,7 @@ from embedflow.studies.gaps import Gap, find_gaps
 from embedflow.studies.neighbours import nearest_others
 from embedflow.studies.regions import auto_regions, find_regions, name_groups
 from embedflow.studies.spellings import commonest_words
-from embedflow.text.corpus import blocks
+from embedflow.tables import read_parquet, read_rows
 from embedflow.text.stopwords import BREAK
 
 _MOST_ARTICLES = 100_000
@@ -59,7 +60,7 @@ class _Sample:
 
 
 def build(job: Job) -> None:
-    journals = pl.read_parquet(job.input("map").folder / "journal_map.parquet", glob=False)
+    journals = read_parquet(job.input("map").folder / "journal_map.parquet")
     centroids = np.load(job.input("rank embeddings").folder / "centroids.npy")
     centroids = centroids[journals["candidate"].to_numpy()]
     sampled = _sampled(job, journals)
@@ -118,10 +119,10 @@ def _sampled(job: Job, journals: pl.DataFrame) -> _Sample:
 
 def _described(job: Job, articles: np.ndarray, journals: pl.DataFrame) -> pl.DataFrame:
     selected, columns = job.input("select").folder, ["id", "doi", "journal"]
-    names = pl.read_parquet(selected / "journals.parquet", glob=False)["journal"]
+    names = read_parquet(selected / "journals.parquet")["journal"]
     places = journals.select("journal").with_row_index("place")
     return (
-        pl.read_parquet(selected / "articles.parquet", columns=columns, glob=False)[articles]
+        read_rows(selected / "articles.parquet", columns, articles)
         .with_columns(article=articles, journal=pl.lit(names).gather("journal"))
         .join(places, on="journal", how="left", maintain_order="left")
     )

@@ -5,26 +5,26 @@ from functools import partial
 import numpy as np
 import polars as pl
 
+from embedflow.arrays import blocks
 from embedflow.encoders.pooled import POOLED_MODELS
 from embedflow.errors import Unsuitable
 from embedflow.spreadsheet import write_csv
 from embedflow.stages.job import Job
 from embedflow.stages.journals.embeddings import pooled_models
-from embedflow.stages.journals.evaluation import evaluate
+from embedflow.stages.journals.evaluation import evaluate, sides_by_field
 from embedflow.stages.journals.tfidf import tfidf_model
 from embedflow.stages.studies.opening import PAPERS_BEST_TFIDF
 from embedflow.stages.text.opening import open_corpus
 from embedflow.studies.intervals import mean_interval
 from embedflow.studies.lengths import LIMITS, crossover, truncated
-from embedflow.text.corpus import TokenCorpus, blocks
+from embedflow.text.corpus import TokenCorpus
 from embedflow.text.ragged import Ragged
 
 
 def build(job: Job) -> None:
     corpus = open_corpus(job)
-    sides = pl.read_parquet(job.input("split").folder / "sides.parquet", glob=False)
-    sides = sides.filter(corpus.has("abstract")[sides["article"].to_numpy()])
-    if sides["test"].n_unique() < 2:
+    sides = sides_by_field(job).get("abstract")
+    if sides is None:
         raise Unsuitable("Comparing text lengths needs abstracts for training and for testing.")
     test = sides.filter("test")["article"].to_numpy()
     lengths = np.concatenate([corpus.stems("abstract", test[b]).lengths for b in blocks(len(test))])
@@ -37,8 +37,9 @@ def build(job: Job) -> None:
     for limit in (*(limit for limit in LIMITS if limit < np.median(lengths)), longest):
         words = partial(_first_words, corpus, limit)
         tfidf, embedding = (
-            1 / evaluate(job, models, "abstract", words, sides).ranks["rank"].to_numpy()
+            1 / ranks["rank"].to_numpy()
             for models in rivals
+            for ranks in evaluate(job, models, words, sides).ranks.values()
         )
         lead = mean_interval(tfidf - embedding)
         tokens = float(np.minimum(lengths, limit).mean())

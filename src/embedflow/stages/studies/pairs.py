@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from embedflow.arrays import blocks
 from embedflow.errors import Unsuitable
 from embedflow.spreadsheet import write_csv
 from embedflow.stages.job import Job
@@ -9,7 +10,6 @@ from embedflow.stages.studies.opening import CorpusWords, open_words
 from embedflow.stages.text.opening import open_corpus
 from embedflow.studies.pairs import related_pairs
 from embedflow.studies.spellings import are_readable
-from embedflow.text.corpus import blocks
 
 _COMMON_WORDS = 5000  # rarer words have less reliable vectors, and are often names
 

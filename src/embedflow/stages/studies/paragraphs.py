@@ -5,15 +5,16 @@ import time
 import numpy as np
 import polars as pl
 
+from embedflow.arrays import blocks
 from embedflow.encoders.encoder import feature_bytes
 from embedflow.errors import Unsuitable
 from embedflow.journals.centroids import cosines, journal_sums, norms, unit_rows
 from embedflow.journals.ranking import labelled, rank_journals
 from embedflow.stages.job import Job
-from embedflow.stages.journals.evaluation import FIELDS
+from embedflow.stages.journals.evaluation import sides_by_field
 from embedflow.stages.text.opening import open_corpus
 from embedflow.studies.paragraphs import ParagraphModel
-from embedflow.text.corpus import TokenCorpus, blocks
+from embedflow.text.corpus import TokenCorpus
 
 _MODEL = "doc2vec"
 _MIN_COUNT = 5
@@ -22,9 +23,7 @@ _TEXTS_AT_ONCE = 1024
 
 def build(job: Job) -> None:
     corpus, started = open_corpus(job), time.perf_counter()
-    all_sides = pl.read_parquet(job.input("split").folder / "sides.parquet", glob=False)
-    present = {f: all_sides.filter(corpus.has(f)[all_sides["article"].to_numpy()]) for f in FIELDS}
-    sides = {field: rows for field, rows in present.items() if rows["test"].n_unique() == 2}
+    sides = sides_by_field(job)
     counts = corpus.vocabulary.stem_counts
     if not sides or counts[:1].sum() < _MIN_COUNT:
         raise Unsuitable("The training and test articles have too little text for Doc2Vec.")

@@ -9,6 +9,7 @@ import polars as pl
 from embedflow.store.runs import RunRecord
 from embedflow.studies.intervals import Interval, mean_interval
 from embedflow.studies.rated_pairs import correlation_gain
+from embedflow.tables import scan_parquet
 
 _Compare = Callable[[pl.DataFrame], Interval]
 
@@ -78,4 +79,4 @@ def _keywords(run: RunRecord) -> Iterator[Score]:
 
 
 def _scan(run: RunRecord, stage: str, file: str) -> pl.LazyFrame:
-    return pl.scan_parquet(run.artifact(stage).folder / file, glob=False)
+    return scan_parquet(run.artifact(stage).folder / file)

@@ -1,16 +1,15 @@
 """Tokenize one shard of cleaned records."""
 
-import polars as pl
-
 from embedflow.corpus.schema import keyword_lists
 from embedflow.stages.job import Job
+from embedflow.tables import read_parquet
 from embedflow.text.ragged import Ragged
 from embedflow.text.shard import FIELDS, PHRASES, write_shard
 from embedflow.text.tokenizer import merged, tokenize
 
 
 def build(job: Job) -> None:
-    records = pl.read_parquet(job.file("input"), glob=False)
+    records = read_parquet(job.file("input"))
     lists = keyword_lists(records)["keywords"]
     tokens = {field: tokenize(records[field]) for field in FIELDS}
     tokens[PHRASES] = tokenize(lists.explode(empty_as_null=False), keywords=True)

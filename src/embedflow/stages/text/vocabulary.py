@@ -5,10 +5,12 @@ from functools import partial
 import numpy as np
 import polars as pl
 
+from embedflow.arrays import blocks, save_in_parts
 from embedflow.stages.job import Job
-from embedflow.text.corpus import TokenCorpus, blocks
+from embedflow.tables import read_parquet
+from embedflow.text.corpus import TokenCorpus
 from embedflow.text.ragged import offsets_of
-from embedflow.text.shard import FIELDS, save_in_parts, shard_words
+from embedflow.text.shard import FIELDS, shard_words
 from embedflow.text.tokenizer import positions_in
 from embedflow.text.vocabulary import write_vocabulary
 
@@ -30,7 +32,7 @@ def _write_places(job: Job) -> None:
     """Kept here, so that a change to journals alone does not retrain the vectors."""
     articles = job.input("select").folder / "articles.parquet"
     for field in FIELDS:
-        places = pl.read_parquet(articles, columns=[f"{field}_shard", f"{field}_row"], glob=False)
+        places = read_parquet(articles, [f"{field}_shard", f"{field}_row"])
         np.save(job.out / f"{field}.places.npy", places.fill_null(-1).to_numpy(order="c"))
 
 

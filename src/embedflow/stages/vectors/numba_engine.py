@@ -6,11 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
+from embedflow.files import replaced
 from embedflow.stages.job import Job
 from embedflow.stages.vectors.rounds import Rounds, RoundsInMemory, RoundsOnDisk
 from embedflow.stages.vectors.threads import Threads
 from embedflow.stages.vectors.training import Training
-from embedflow.store.files import replaced
 from embedflow.wordvectors.huffman import Tree, huffman_tree
 from embedflow.wordvectors.replicas import Lesson, blank_weights, expected_rows, first_weights
 from embedflow.wordvectors.schedule import Slice, automatic_partitions, rounds_of

@@ -10,11 +10,10 @@ from typing import Protocol
 
 import numpy as np
 
+from embedflow.arrays import blocks, mapped
+from embedflow.files import replaced
 from embedflow.stages.vectors.threads import Threads
 from embedflow.stages.workers import Workers
-from embedflow.store.files import replaced
-from embedflow.text.corpus import blocks
-from embedflow.text.shard import mapped
 from embedflow.wordvectors.replicas import Lesson, Replica, blank_weights, merge
 from embedflow.wordvectors.schedule import Slice
 
