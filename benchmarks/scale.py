@@ -2,11 +2,26 @@
 
 import argparse
 import shutil
+from collections import Counter
 from pathlib import Path
+
+import psutil
 
 from benchmarks.generated import write_corpus
 from benchmarks.harness import measure_command
+from embedflow.stages.memory import PeakMemory
+from embedflow.store.runs import RunRecord
 from embedflow.store.workspace import Workspace
+
+_STUDIES = "journals,keywords"
+
+
+class DriverMemory(PeakMemory):
+    """What the process that runs the flow holds of its own, without mapped files."""
+
+    def bytes_of(self, process: psutil.Process) -> int:
+        memory = process.memory_info()
+        return (memory.rss - memory.shared) * ("embedflow.flows.flow_process" in process.cmdline())
 
 
 def main() -> None:
@@ -18,33 +33,52 @@ def main() -> None:
         "--finder", action="store_true", help="then add the finder to the large run"
     )
     arguments = parser.parse_args()
+    folder, journals = arguments.folder, arguments.journals
     seconds = []
     for articles in (arguments.articles // 10, arguments.articles):
-        corpus = arguments.folder / f"corpus-{articles}-{arguments.journals}"
-        if not corpus.exists():
-            write_corpus(corpus, articles, arguments.journals)
-        workspace = arguments.folder / f"workspace-{articles}"
+        corpus, workspace = _corpus(folder, articles, journals), folder / f"workspace-{articles}"
         shutil.rmtree(workspace, ignore_errors=True)
-        seconds.append(_run(corpus, workspace, "journals,keywords"))
+        seconds.append(_run(workspace, _STUDIES, corpus))
     print(f"Ten times the articles took {seconds[1] / seconds[0]:.1f} times as long.")
     if arguments.finder:
-        _run(corpus, workspace, "journals,keywords,finder")
+        _run(workspace, f"{_STUDIES},finder", corpus)
+    # The study of frequencies needs only the tokens, so nothing is trained again.
+    _run(workspace, "frequencies", corpus, _corpus(folder, articles // 100, journals, seed=1))
 
 
-def _run(corpus: Path, workspace: Path, only: str) -> float:
+def _corpus(folder: Path, articles: int, journals: int, seed: int = 0) -> Path:
+    corpus = folder / f"corpus-{articles}-{journals}"
+    return corpus if corpus.exists() else write_corpus(corpus, articles, journals, seed)
+
+
+def _run(workspace: Path, only: str, *corpora: Path) -> float:
     options = "--only", only, "--workspace", workspace, "--set", "split.min_articles=30"
-    measured = measure_command("-m", "embedflow", "run", corpus, *options)
+    with DriverMemory() as driver:
+        measured = measure_command("-m", "embedflow", "run", *corpora, *options)
     run = Workspace(workspace).runs.open()
     disk = sum(part.size for stage in run.artifacts for part in run.parts(stage))
     print(
-        f"{run.facts['select']['articles']:,} articles, {run.facts['split']['journals']:,} "
+        f"{run.facts['select']['articles']:,} articles, {run.facts['select']['journals']:,} "
         f"journals, {run.facts['vocabulary']['tokens']:,} tokens, "
         f"{run.facts['vocabulary']['stems']:,} stems, {only}: {measured.seconds:.0f} s, "
-        f"{measured.peak_mb:,} MB of memory, {disk / 1e6:,.0f} MB in the store, "
+        f"{measured.peak_mb:,} MB of memory ({driver.megabytes:,} MB in the driver), "
+        f"{disk / 1e6:,.0f} MB in the store, "
         f"a report of {(run.out / 'report.html').stat().st_size / 1e6:.1f} MB",
+        *_steps(run),
+        sep="\n  ",
         flush=True,
     )
     return measured.seconds
+
+
+def _steps(run: RunRecord) -> list[str]:
+    """For each stage that ran, its steps and their summed seconds."""
+    steps, seconds = Counter[str](), Counter[str]()
+    for step in (step for step in run.stages if step["state"] == "ran"):
+        stage = step["stage"].partition(" articles-")[0]
+        steps[stage] += 1
+        seconds[stage] += step["seconds"]
+    return [f"{stage}: {count} ran, {seconds[stage]:.1f} s" for stage, count in steps.items()]
 
 
 if __name__ == "__main__":

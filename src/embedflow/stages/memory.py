@@ -2,7 +2,10 @@
 
 import threading
 from contextlib import suppress
-from typing import Self
+from typing import TYPE_CHECKING, Self
+
+if TYPE_CHECKING:
+    import psutil
 
 _SAMPLE_SECONDS = 0.25
 
@@ -21,6 +24,9 @@ class PeakMemory:
         self._done.set()
         self._sample()
 
+    def bytes_of(self, process: "psutil.Process") -> int:
+        return process.memory_info().rss
+
     def _watch(self) -> None:
         while not self._done.wait(_SAMPLE_SECONDS):
             self._sample()
@@ -33,5 +39,5 @@ class PeakMemory:
             root = psutil.Process(self._pid)
             for process in (root, *root.children(recursive=True)):
                 with suppress(psutil.Error):
-                    total += process.memory_info().rss
+                    total += self.bytes_of(process)
         self.megabytes = max(self.megabytes, round(total / 1e6))
