@@ -41,8 +41,8 @@ class ProgressDisplay(Observer):
             if self._bars and outcome.stage in self._tasks:
                 self._bars.remove_task(self._tasks.pop(outcome.stage))
             if outcome.ran:
-                state = "left out" if outcome.left_out else f"done in {outcome.seconds:.1f} s"
-                self._say(f"{outcome.stage}: {state} ({outcome.reason})")
+                done = f"done in {outcome.seconds:.1f} s ({outcome.reason})"
+                self._say(f"{outcome.stage}: {'left out' if outcome.left_out else done}")
 
     def _say(self, line: str) -> None:
         if self._bars:

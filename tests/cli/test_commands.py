@@ -6,7 +6,11 @@ import polars as pl
 import pytest
 
 from embedflow.cli.main import VERBS, main
+from embedflow.cli.summary import print_summary
+from embedflow.corpus.demo import generate
 from embedflow.spreadsheet import as_text, write_csv
+from embedflow.stages.execution import run_in_process
+from embedflow.stages.request import Request
 
 COLUMNS = {
     "metrics.csv": "model field n_test median_rank mean_rank hit_at_1 hit_at_10 mrr memory_bytes "
@@ -58,6 +62,23 @@ def test_a_mistake_exits_with_2_before_any_work(demo_corpus, tmp_path, capsys, o
     assert (out, err.count("\n")) == ("", 1)
     assert message in err
     assert not workspace.exists()
+
+
+def test_a_small_corpus_is_told_what_it_can_and_cannot_give(tmp_path, capsys):
+    articles = generate(articles=60, journals=3)
+    for number, part in enumerate(
+        articles.drop("author_keywords", "index_keywords").iter_slices(20)
+    ):
+        part.write_parquet(tmp_path / f"{number}.parquet")
+    inputs, workspace = str(tmp_path / "*.parquet"), tmp_path / "workspace"
+    run = run_in_process(Request([inputs], workspace=workspace))
+    print_summary(run)
+    assert main(["plan", inputs, f"--workspace={workspace}"]) == 0
+    printed = capsys.readouterr().out
+    assert "Left out: the keyword study. No article has keywords." in printed
+    assert "With so few test articles" in printed
+    assert "ingest (3 files)" in printed
+    assert "The finder cannot be judged on" in (run.out / "report.html").read_text("utf-8")
 
 
 def test_an_unchanged_rerun_loads_no_heavy_library(demo_corpus, demo_run, tmp_path):

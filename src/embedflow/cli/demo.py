@@ -1,6 +1,9 @@
 """`embedflow demo`."""
 
+import os
 import shlex
+import shutil
+import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
@@ -33,5 +36,8 @@ def execute(arguments: Namespace) -> None:
 
     place = shlex.join(["--workspace", str(arguments.workspace)])
     print("\nNow try:")
-    print(f"  embedflow recommend {place} --title {shlex.quote(articles['title'][0])}")
-    print(f"  embedflow app {place}")
+    # After `make demo` the command is not on the path.
+    beside_python = os.path.relpath(Path(sys.executable).with_name("embedflow"))
+    program = "embedflow" if shutil.which("embedflow") else shlex.quote(beside_python)
+    print(f"  {program} recommend {place} --title {shlex.quote(articles['title'][0])}")
+    print(f"  {program} app {place}")

@@ -6,6 +6,8 @@ from typing import Any
 from embedflow.cli.tables import print_table, shown
 from embedflow.store.runs import RunRecord
 
+_FEW_TEST_ARTICLES = 50
+
 
 def print_summary(run: RunRecord) -> None:
     _print_corpus(run)
@@ -18,7 +20,8 @@ def print_summary(run: RunRecord) -> None:
             ["keywords", "origin", "lists", "mean", "median", "SD"],
             ([row[column] for column in columns] for row in statistics),
         )
-    _print_left_out(run)
+    if run.left_out:
+        _print_left_out(run)
     ran = sum(step["state"] == "ran" for step in run.stages)
     print(f"\nRun {run.id}: {ran} steps ran, {len(run.stages) - ran} were cached.")
     print(f"Results: {_short(run.out)}")
@@ -63,16 +66,14 @@ def _print_metrics(run: RunRecord) -> None:
             for r in rows
         ),
     )
+    if split["test"] < _FEW_TEST_ARTICLES:
+        print("With so few test articles these figures mean little. Export more records.")
 
 
 def _print_left_out(run: RunRecord) -> None:
-    stages_by_reason: dict[str, list[str]] = {}
-    for stage, reason in run.left_out.items():
-        stages_by_reason.setdefault(reason, []).append(stage)
-    if stages_by_reason:
-        print()
-    for reason, stages in stages_by_reason.items():
-        print(f"Left out {', '.join(stages)}. {shown(reason)}")
+    from embedflow.report.left_out import left_out_notes  # most runs need not wait for it
+
+    print("", *map(shown, left_out_notes(run.left_out)), sep="\n")
 
 
 def _short(path: Path) -> Path:

@@ -13,7 +13,7 @@ from embedflow.keywords.lexicon import Lexicon, stem_frequencies
 from embedflow.numerics import unit_rows
 from embedflow.text.ragged import Ragged, offsets_of
 from embedflow.text.stems import stems_of
-from embedflow.text.tokenizer import Tokens, tokenize
+from embedflow.text.tokenizer import Tokens, positions_in, tokenize
 from embedflow.text.vocabulary import Vocabulary
 from embedflow.wordvectors.table import WordVectors
 
@@ -130,8 +130,7 @@ class Encoder:
         if not len(unknown):
             return lexicon
         new = keys.gather(unknown).unique().sort()
-        key_of = np.where(keys.is_in(new.implode()).fill_null(False), new.search_sorted(keys), -1)
-        key_of = key_of.astype(np.int32)
+        key_of = positions_in(new, keys)
         vectors = from_spelling(new, self.trained)
         if self.context_map:
             texts = Ragged.from_lengths(

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from embedflow.report.document import Document, Section
+from embedflow.report.left_out import left_out_notes
 from embedflow.report.results import Results
 from embedflow.report.sections import (
     corpus,
@@ -15,7 +16,7 @@ from embedflow.report.sections import (
     proposals,
     words,
 )
-from embedflow.report.wording import counted, listed
+from embedflow.report.wording import counted
 
 # Each gives None when the run lacks its study.
 SECTIONS: tuple[Callable[[Results], Section | None], ...] = (
@@ -30,21 +31,6 @@ SECTIONS: tuple[Callable[[Results], Section | None], ...] = (
     words.section,
 )
 
-_STUDY_OF_STAGE = {
-    "metrics": "the journal study",
-    "map": "the map",
-    "kdr": "the keyword study",
-    "finder": "the journal finder",
-    "word similarity": "word similarity",
-    "costs": "the costs",
-    "rank paragraphs": "paragraph vectors",
-    "rank cuts": "intelligent cutting",
-    "frequencies": "token frequencies",
-    "text lengths": "text lengths",
-    "word pairs": "word pairs",
-    "landscape": "the map's regions and gaps",
-}
-
 
 def compose(results: Results) -> Document:
     facts = results.facts["select"]
@@ -55,7 +41,7 @@ def compose(results: Results) -> Document:
     return Document(
         title=f"{counted(facts['articles'], 'article')}{in_journals}",
         subtitle=f"What their text shows{f', for publications of {span}' if span else ''}",
-        cautions=[*_synthetic(results), *_left_out(results)],
+        cautions=[*_synthetic(results), *left_out_notes(results.left_out)],
         sections=[section for section in sections if section],
     )
 
@@ -71,11 +57,3 @@ def _synthetic(results: Results) -> list[str]:
         f"{extent} corpus is synthetic. Its articles, journals and publishers are generated, so "
         "the findings show what a report looks like and say nothing about real research."
     ]
-
-
-def _left_out(results: Results) -> list[str]:
-    studies: dict[str, list[str]] = {}
-    for stage, study in _STUDY_OF_STAGE.items():
-        if stage in results.left_out:
-            studies.setdefault(results.left_out[stage], []).append(study)
-    return [f"Left out: {listed(names)}. {reason}" for reason, names in studies.items()]

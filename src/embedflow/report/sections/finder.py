@@ -8,6 +8,7 @@ import polars as pl
 from embedflow.report.charts import GREY, PALETTE, Axis, Chart, Series
 from embedflow.report.document import Column, Finding, Section, Table, Text, Tiles, table
 from embedflow.report.results import Results
+from embedflow.report.wording import counted
 
 _FINDER, _BASELINE = "finder", "size alone"
 _METRICS = {"hit_at_1": ("Hit@1", ".1%"), "hit_at_10": ("Hit@10", ".1%"), "mrr": ("MRR", ".3f")}
@@ -17,6 +18,7 @@ _CLAIMS = {
     "another_journal": "Another journal",
 }
 _FEW_TEST_ARTICLES = 1000
+_FEWEST_TO_JUDGE = 50
 
 
 def section(results: Results) -> Section | None:
@@ -36,7 +38,7 @@ def section(results: Results) -> Section | None:
     return Section(
         name="finder",
         title="Journal finder",
-        findings=[_finding(models, results.facts["split"]["journals"])],
+        findings=[_finding(models, results.facts["split"]["journals"], both["n_test"])],
         blocks=[
             Text(text=_introduction(results)),
             Tiles(figures=figures),
@@ -68,21 +70,27 @@ def _introduction(results: Results) -> str:
     return text
 
 
-def _finding(models: pl.DataFrame, n_journals: int) -> Finding:
+def _finding(models: pl.DataFrame, n_journals: int, n_test: int) -> Finding:
     finder, size = (
         models.row(by_predicate=pl.col("model") == m, named=True) for m in (_FINDER, _BASELINE)
     )
     others = models.filter(~pl.col("model").is_in([_FINDER, _BASELINE]))
-    evidence = (
-        f"Of {n_journals:,} journals, the right one is in its first ten for "
-        f"{finder['hit_at_10']:.0%}. Always naming the largest is right for {size['hit_at_1']:.0%}"
-    )
+    evidence = f"Of {n_journals:,} journals, always naming the largest is right for "
+    if n_journals > 10:
+        evidence = (
+            f"Of {n_journals:,} journals, the right one is in its first ten for "
+            f"{finder['hit_at_10']:.0%}. Always naming the largest is right for "
+        )
+    evidence += f"{size['hit_at_1']:.0%}"
     if len(others):
         best = others.sort("hit_at_1", maintain_order=True).row(-1, named=True)
         evidence += f", and the best other model for {best['hit_at_1']:.0%}"
     claim = (
         f"The finder puts the right journal first for {finder['hit_at_1']:.0%} of test articles."
     )
+    if n_test < _FEWEST_TO_JUDGE:
+        evidence = f"{claim} {evidence}"
+        claim = f"The finder cannot be judged on {counted(n_test, 'test article')}."
     return Finding(claim=claim, evidence=f"{evidence}.")
 
 
