@@ -103,9 +103,14 @@ def test_a_tiny_corpus_with_one_field_still_runs(field, words, tmp_path):
 
 
 @pytest.mark.shared
-def test_on_a_real_export_it_beats_journal_size_and_answers_real_articles(shared, tmp_path):
-    run = run_on(pl.read_parquet(shared / "corpus" / "wos-social-cognition.parquet"), tmp_path)
+def test_on_real_exports_it_beats_journal_size_and_knows_its_chances(shared, tmp_path):
+    files = ("wos-archaeology.parquet", "scopus-local-sustainability.parquet")
+    parts = (pl.read_parquet(shared / "corpus" / name).sample(2000, seed=0) for name in files)
+    run = run_on(pl.concat(parts), tmp_path)
     models = pl.read_parquet(run.artifact("finder comparison").folder / "comparison.parquet")
     size, finder = models.to_dicts()
     assert finder["mrr_low"] > size["mrr_high"]
     assert run.facts["rank finder"]["both"]["no_match"] <= 0.02
+    bins = pl.read_parquet(run.artifact("rank finder").folder / "calibration.parquet")
+    another = bins.filter(claim="another_journal").select("stated", "observed").mean()
+    assert another["stated"].item() == pytest.approx(another["observed"].item(), abs=0.04)

@@ -1,3 +1,9 @@
+import os
+import subprocess
+import sys
+from functools import partial
+from hashlib import sha256
+
 import numpy as np
 import pytest
 from scipy.sparse import random_array
@@ -26,7 +32,8 @@ def test_centroids_and_traits_are_as_defined(problem):
     assert 0 < len(values.whole) < TERMS, "both kinds of row are exercised"
     centroids = normalize(np.array([rows[journal == j].mean(axis=0) for j in range(JOURNALS)]))
     np.testing.assert_allclose(multiply(features, cells, values), rows @ centroids.T, atol=1e-6)
-    np.testing.assert_allclose(centrality, (centroids @ centroids.T).mean(axis=1), atol=1e-6)
+    likeness = centroids @ centroids.T
+    np.testing.assert_allclose(centrality, likeness.mean(axis=1) / likeness.mean(), atol=1e-5)
     within = (journal[:, None] == journal) & ~np.eye(ARTICLES, dtype=bool)
     cosines = (rows @ rows.T)[within], (rows @ rows.T)[within & (journal == 0)]
     assert focus[0] == pytest.approx(np.mean([*cosines[1], cosines[0].mean()]), abs=1e-5)
@@ -56,3 +63,25 @@ def test_the_cap_takes_from_the_largest_journals():
     assert np.bincount(labelled.capped(33).journal).tolist() == [20, 10, 3]
     assert np.bincount(labelled.capped(2).journal).tolist() == [1, 1, 1]
     assert labelled.capped(500).articles.tolist() == list(range(113))
+
+
+def test_the_first_use_gives_the_bytes_of_later_ones(tmp_path):
+    script = """
+import numpy as np
+from scipy.sparse import random_array
+from embedflow.finder.centroids import fit_centroids
+from embedflow.finder.softmax import train_softmax
+from embedflow.finder.table import multiply
+from embedflow.finder.terms import Features
+
+rows = random_array((400, 300), density=0.1, dtype="f4", rng=0).tocsr() / 9
+features = Features(rows.indptr.astype(np.int64), rows.indices, rows.data)
+journal = np.arange(400, dtype=np.int32) % 69
+cells, centroids, _ = fit_centroids(features, journal, 300, 69)
+weights = train_softmax(features, journal, cells, centroids, 1, 4, lambda steps: None)
+print(multiply(features, cells, weights).tobytes().hex())
+"""
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    run = partial(subprocess.check_output, [sys.executable, "-c", script], env=environment)
+    compiled, cached = run(), run()
+    assert sha256(compiled).digest() == sha256(cached).digest()

@@ -61,7 +61,7 @@ def _list(runs: "Runs") -> None:
                 run.id,
                 ", ".join(name for name, id_ in names.items() if id_ == run.id),
                 f"{datetime.fromisoformat(run.started).astimezone():%Y-%m-%d %H:%M}",
-                run.seconds,
+                round(run.seconds),
                 run.facts.get("select", {}).get("articles"),
                 max((row["mrr"] for row in run.metrics), default=None),
                 ",".join(run.only),

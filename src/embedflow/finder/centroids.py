@@ -16,7 +16,7 @@ def fit_centroids(
     """The unit centroids, and a row each for the journals' focus and centrality.
 
     Focus is the mean cosine between a journal's articles, and centrality the mean cosine
-    between its centroid and all centroids.
+    between its centroid and all centroids, as a multiple of the mean journal's.
     """
     n_articles = len(journal)
     rows = (features.values, features.columns, features.offsets.astype(np.int32))
@@ -27,7 +27,9 @@ def fit_centroids(
     for j, weights in enumerate(np.split(sums.data, sums.indptr[1:-1])):
         squares[j] = np.square(weights).sum(dtype=np.float64)
         weights /= np.sqrt(squares[j])
-    centrality = sums @ sums.sum(axis=0) / n_journals
+    centrality = sums @ sums.sum(axis=0)
+    # More articles make all centroids more alike, and what the folds learn must hold for them all.
+    centrality /= centrality.mean() or 1
     table = sums.T.tocsr()
     del sums
 

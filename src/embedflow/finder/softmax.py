@@ -43,7 +43,7 @@ def train_softmax(
     return weights
 
 
-@kernel(fastmath=True, error_model="numpy")
+@kernel(fastmath={"contract"}, error_model="numpy")
 def descend(
     features: Features,
     articles: np.ndarray,
@@ -71,18 +71,19 @@ def descend(
         _add_outer(terms[:n_kept], values[:n_kept] * rates[step], errors, cells, weights)
 
 
-@kernel(fastmath=True, error_model="numpy")
+@kernel(fastmath={"contract"}, error_model="numpy")
 def _to_errors(scores: np.ndarray, truth: int) -> None:
     highest, total = scores.max(), np.float32(0)
     for j in range(len(scores)):
         scores[j] = np.exp(scores[j] - highest)
         total += scores[j]
+    share = np.float32(-1) / total
     for j in range(len(scores)):
-        scores[j] /= -total
+        scores[j] *= share
     scores[truth] += 1
 
 
-@kernel(fastmath=True)
+@kernel(fastmath={"contract"})
 def _add_outer(
     terms: np.ndarray, values: np.ndarray, errors: np.ndarray, cells: Cells, weights: Values
 ) -> None:

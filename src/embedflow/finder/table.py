@@ -27,7 +27,8 @@ class Values(NamedTuple):
     scattered: np.ndarray
 
 
-@kernel(fastmath=True)
+# With more freedom, code that was just compiled sums in another order than code from the cache.
+@kernel(fastmath={"contract"})
 def add_rows(
     scores: np.ndarray, terms: np.ndarray, weights: np.ndarray, cells: Cells, values: Values
 ) -> None:
