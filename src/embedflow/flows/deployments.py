@@ -5,6 +5,7 @@ import os
 import signal
 import threading
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from prefect.deployments.runner import RunnerDeployment
@@ -37,7 +38,8 @@ def deployments(request: Request) -> list[RunnerDeployment]:
         (keywords, shared),
         (finder, shared),
         (refresh, whole),
-        (sweep, shared),
+        # A sweep may not replace the results of a run.
+        (sweep, shared | {"out": shared["out"] and str(Path(shared["out"], "sweep"))}),
     ]
     return [
         RunnerDeployment.from_flow(
