@@ -12,9 +12,9 @@ from embedflow.stages.job import Job
 from embedflow.stages.keywords.opening import (
     KeywordCorpus,
     article_numbers,
-    on_one_thread,
     open_keywords,
 )
+from embedflow.stages.one_thread import one_thread
 from embedflow.tables import read_rows, scan_parquet
 
 _FARTHEST, _REPEATING = 300, 100
@@ -23,7 +23,7 @@ _MOST_COMPOSED = 0.25
 _LISTED = 100
 
 
-@on_one_thread
+@one_thread()
 def build(job: Job) -> None:
     corpus = open_keywords(job)
     lexicon = corpus.lexicon(job.input("rare words").folder)

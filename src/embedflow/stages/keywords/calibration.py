@@ -13,16 +13,16 @@ from embedflow.stages.job import Job
 from embedflow.stages.keywords.opening import (
     KeywordCorpus,
     article_numbers,
-    on_one_thread,
     open_keywords,
 )
+from embedflow.stages.one_thread import one_thread
 from embedflow.text.ragged import Ragged
 
 _SAMPLE, _LEAST_SAMPLE = 2_400, 40
 _MOST_KEYWORDS = 12
 
 
-@on_one_thread
+@one_thread()
 def build(job: Job) -> None:
     corpus, settings = open_keywords(job), job.settings.kdr
     lexicon = corpus.lexicon(job.input("rare words").folder)

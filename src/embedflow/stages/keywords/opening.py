@@ -6,7 +6,6 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
-from threadpoolctl import threadpool_limits
 
 from embedflow.arrays import blocks
 from embedflow.keywords.lexicon import Lexicon
@@ -18,9 +17,6 @@ from embedflow.text.corpus import TokenCorpus
 from embedflow.text.vocabulary import Vocabulary
 
 _BLOCK_ARTICLES = 16_384
-
-on_one_thread = threadpool_limits.wrap(limits=1, user_api="blas")
-"""For builds made of many small products, which threads slow tenfold on a busy machine."""
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 from scipy.sparse import csr_array
-from threadpoolctl import threadpool_limits
 
 from embedflow.encoders.encoder import document_frequencies, feature_bytes
 from embedflow.encoders.encoder import inverse_document_frequencies as idf
@@ -19,6 +18,7 @@ from embedflow.stages.job import Job
 from embedflow.stages.journals.embeddings import pooled_models
 from embedflow.stages.journals.passes import Models
 from embedflow.stages.journals.tfidf import tfidf_model
+from embedflow.stages.one_thread import one_thread
 from embedflow.stages.studies.opening import PAPERS_BEST_TFIDF, sample
 from embedflow.stages.text.opening import open_corpus
 from embedflow.studies.costs import seconds_at_once, seconds_pair_by_pair
@@ -35,7 +35,7 @@ def build(job: Job) -> None:
             continue
         for name, features in _representations(job, corpus.words(field, articles)):
             job.advance(done, len(RANKED_FIELDS))
-            with threadpool_limits(1):
+            with one_thread():
                 rows.append(
                     {
                         "field": field,
