@@ -4,7 +4,7 @@ from scipy.sparse import csr_array
 from scipy.stats import rankdata
 from sklearn.metrics.pairwise import cosine_similarity
 
-from embedflow.journals.centroids import cosines, journal_sums, unit_rows
+from embedflow.journals.centroids import Centroids, cosines, journal_sums, unit_rows
 from embedflow.journals.metrics import chance, summarise
 from embedflow.journals.ranking import rank_journals
 from embedflow.journals.split import auto_min_articles, candidates, held_out
@@ -82,3 +82,14 @@ def test_a_candidate_is_large_enough_and_on_both_sides():
 def test_auto_min_articles(sizes, expected):
     journal = np.repeat(np.arange(len(sizes)), sizes)
     assert auto_min_articles(journal, np.arange(len(journal)) % 5 == 0) == expected
+
+
+@pytest.mark.parametrize("most_dense", [0, 1000])
+@pytest.mark.parametrize("form", [np.asarray, csr_array])
+def test_blocks_add_up_to_unit_centroids(form, most_dense, monkeypatch):
+    monkeypatch.setattr("embedflow.journals.centroids.MOST_DENSE_CELLS", most_dense)
+    centroids = Centroids()
+    for block in ([[3, 0], [0, 0], [0, 1]], [[0, 4], [0, 0], [0, 1]]):
+        centroids.add(form(np.array(block, np.float32)))
+    columns = csr_array(centroids.unit_columns()).toarray()
+    np.testing.assert_allclose(columns, [[0.6, 0, 0], [0.8, 0, 1]], rtol=1e-6)

@@ -10,11 +10,45 @@ from embedflow.numerics import unit_rows as dense_unit_rows
 
 Features: TypeAlias = csr_array | np.ndarray
 
+MOST_DENSE_CELLS = 64_000_000
+
 
 def journal_sums(rows: Features, journal: np.ndarray, n_journals: int) -> Features:
     """The sum of each journal's rows. It points the same way as their mean."""
     cells = np.ones(len(journal), np.float32), (journal, np.arange(len(journal), dtype=np.int32))
     return csr_array(cells, shape=(n_journals, len(journal))) @ rows
+
+
+class Centroids:
+    """Adds up the `journal_sums` of many blocks, a journal to a column.
+
+    The table is dense where that is affordable: it never grows, and scores several times faster.
+    """
+
+    def __init__(self) -> None:
+        self._columns: Features | None = None
+
+    def add(self, sums: Features) -> None:
+        if self._columns is None:
+            is_dense = isinstance(sums, np.ndarray) or np.prod(sums.shape) <= MOST_DENSE_CELLS
+            self._columns = (np.zeros if is_dense else csr_array)(
+                sums.shape[::-1], dtype=np.float32
+            )
+        if isinstance(sums, np.ndarray) or not isinstance(self._columns, np.ndarray):
+            self._columns += sums.T
+        else:
+            journal = np.repeat(np.arange(sums.shape[0]), np.diff(sums.indptr))
+            self._columns[sums.indices, journal] += sums.data
+
+    def unit_columns(self) -> Features:
+        """Nothing may be added after this."""
+        columns = self._columns
+        assert columns is not None
+        if not isinstance(columns, np.ndarray):
+            return csr_array(unit_rows(csr_array(columns.T)).T)
+        lengths = norms(columns.T)
+        columns /= np.where(lengths > 0, lengths, 1)
+        return columns
 
 
 def norms(rows: Features) -> np.ndarray:

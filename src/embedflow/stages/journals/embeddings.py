@@ -17,7 +17,7 @@ from embedflow.wordvectors.table import WordVectors
 def build(job: Job) -> None:
     done = rank_fields(job, pooled_models(job, POOLED_MODELS))
     field = "abstract" if "abstract" in done else "title"
-    np.save(job.out / "centroids.npy", done[field].centroids["embedding"])
+    np.save(job.out / "centroids.npy", done[field].centroids["embedding"].T.copy())
     job.facts["centroid_field"] = field
 
 

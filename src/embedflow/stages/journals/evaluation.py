@@ -18,7 +18,7 @@ from embedflow.encoders.encoder import (
     inverse_document_frequencies,
 )
 from embedflow.errors import Unsuitable
-from embedflow.journals.centroids import Features, unit_rows
+from embedflow.journals.centroids import Centroids, Features
 from embedflow.journals.metrics import RANKED_FIELDS
 from embedflow.journals.ranking import labelled
 from embedflow.stages.job import Job
@@ -36,7 +36,7 @@ class Evaluation:
     ranks: dict[str, pl.DataFrame]
     """Of each model, with a row for each of the articles."""
     centroids: dict[str, Features]
-    """Of each model, at unit length."""
+    """Of each model, at unit length, a journal to a column."""
     memory_bytes: dict[str, int]
     seconds: dict[str, float]
     """Summed over the workers. Each model is charged the whole of the counting that they share."""
@@ -94,12 +94,13 @@ def evaluate(job: Job, models: Models, words: Words, sides: pl.DataFrame) -> Eva
         frequencies[columns] += n
     np.save(scratch / "idf.npy", inverse_document_frequencies(frequencies, len(train)))
 
-    sums: dict[str, Features] = {}
+    totals = {name: Centroids() for name in models.encoders}
     for part in over(train, work.sums, train_size):
-        sums = {name: sums[name] + rows if sums else rows for name, rows in part.items()}
-    centroids = {name: unit_rows(rows) for name, rows in sums.items()}
-    for name, rows in centroids.items():
-        save_columns(scratch / name, rows)
+        for name, sums in part.items():
+            totals[name].add(sums)
+    centroids = {name: total.unit_columns() for name, total in totals.items()}
+    for name, columns in centroids.items():
+        save_columns(scratch / name, columns)
 
     parts = list(over(test, work.ranks, BLOCK_ARTICLES // 2))
     shutil.rmtree(scratch)

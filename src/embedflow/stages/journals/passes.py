@@ -29,7 +29,6 @@ Words = Callable[[np.ndarray], Ragged]
 Result = TypeVar("Result")
 
 _SCORES_AT_ONCE = 2_000_000
-_MOST_DENSE_CELLS = 64_000_000
 
 
 @dataclass(frozen=True)
@@ -113,15 +112,11 @@ class Passes:
         return results, spent
 
 
-def save_columns(path: Path, centroids: Features) -> None:
-    """Dense where that is affordable, because it scores several times faster."""
-    dense, sparse = path.with_suffix(".npy"), path.with_suffix(".npz")
-    if isinstance(centroids, np.ndarray):
-        np.save(dense, np.ascontiguousarray(centroids.T))
-    elif np.prod(centroids.shape) <= _MOST_DENSE_CELLS:
-        np.save(dense, centroids.T.toarray(order="C"))
+def save_columns(path: Path, columns: Features) -> None:
+    if isinstance(columns, np.ndarray):
+        np.save(path.with_suffix(".npy"), columns)
     else:
-        save_npz(sparse, centroids.T.tocsr(), compressed=False)
+        save_npz(path.with_suffix(".npz"), columns, compressed=False)
 
 
 def _load_columns(path: Path) -> Features:
