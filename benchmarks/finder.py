@@ -53,7 +53,7 @@ def compare(bench: Bench) -> Iterator[Comparison]:
     train = labelled_of(sides.filter(~pl.col("test"))).insiders
     test = labelled_of(sides.filter("test")).insiders
 
-    ours = bench.stage("rank finder")
+    ours = bench.stage("finder trial", "rank finder")
     ranks = pl.read_parquet(run.artifact("rank finder").folder / "ranks.parquet")
     terms = fit_terms(trainer.read(train.articles[rows]) for rows in blocks(len(train)))
     every_term = [_matrix(trainer, terms, side) for side in (train, test)]

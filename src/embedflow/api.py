@@ -1,5 +1,6 @@
 """Running the pipeline from Python, and opening its results."""
 
+import warnings
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import asdict, dataclass
@@ -58,8 +59,9 @@ class Run:
 
     @property
     def metrics(self) -> pl.DataFrame:
-        self.record.artifact("metrics")  # says why, if the run has none
-        return pl.DataFrame(self.record.metrics)
+        source = self._source_of("metrics")
+        source.artifact("metrics")  # says why, if the run has none
+        return pl.DataFrame(source.metrics)
 
     @property
     def ranks(self) -> pl.DataFrame:
@@ -96,23 +98,28 @@ class Run:
         """The word vectors. Those trained on the corpus are keyed by stem."""
         from gensim.models import KeyedVectors
 
-        path = self.record.artifact("vectors").folder / "vectors.bin"
+        path = self._source_of("vectors").artifact("vectors").folder / "vectors.bin"
         return KeyedVectors.load_word2vec_format(str(path), binary=True)
 
     def finder(self) -> "Finder":
         """The journal finder, fitted on all of the run's articles."""
         from embedflow.stages.finder.opening import finder_of
 
-        return finder_of(self.record)
+        return finder_of(self._source_of("finder"))
 
     def auditor(self) -> "Auditor":
         """The keyword audit, on the run's vectors and articles."""
         from embedflow.stages.keywords.asking import auditor_of
 
-        return auditor_of(self.record)
+        return auditor_of(self._source_of("kdr"))
 
     def _table(self, stage: str, name: str) -> pl.DataFrame:
-        return read_parquet(self.record.artifact(stage).folder / name)
+        return read_parquet(self._source_of(stage).artifact(stage).folder / name)
+
+    def _source_of(self, stage: str) -> RunRecord:
+        if caveat := self.record.caveat(stage):
+            warnings.warn(caveat, stacklevel=3)
+        return self.record.source_of(stage)
 
     def __repr__(self) -> str:
         return f"<embedflow.Run {self.id}, results in {self.out}>"
@@ -133,7 +140,10 @@ def run(
     studies = study_names(only)
     request = Request(_listed(inputs), _settings(settings), studies, Path(workspace), out, name)
     with ProgressDisplay() if progress else nullcontext(Observer()) as observer:
-        return Run(launch(request, observer))
+        record = launch(request, observer)
+    for notice in record.notices:
+        warnings.warn(notice, stacklevel=2)
+    return Run(record)
 
 
 def plan(

@@ -1,13 +1,15 @@
 """Digests of the code that a module runs, found by reading its imports and importing nothing."""
 
 import hashlib
+import os
 import re
 from functools import cache
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
+from platform import python_version_tuple
 from sys import stdlib_module_names
 
-_SOURCE_ROOT = Path(__file__).parent.parent
+_PACKAGE = Path(__file__).parent
 _IMPORT = re.compile(
     rb"^[ \t]*(?:import ([\w.]+)|from ([\w.]+) import (\([^)]*\)|.*))", flags=re.MULTILINE
 )
@@ -16,7 +18,8 @@ _IMPORT = re.compile(
 _CARRIERS = (
     "embedflow.errors",
     "embedflow.files",
-    "embedflow.jit",
+    "embedflow.fingerprint",
+    "embedflow.home",
     "embedflow.settings",
     "embedflow.stages.job",
     "embedflow.store",
@@ -26,54 +29,83 @@ _DISTRIBUTIONS = {
     "Stemmer": "pystemmer",
     "sklearn": "scikit-learn",
 }
+_BUILT_ON = {"numba": "llvmlite"}
+
+Stamps = dict[str, tuple[int, int, int]]
 
 
-def code_digests(module: str) -> dict[str, str]:
-    """A digest for the module and for each of the package's modules that it imports in turn."""
-    return {name: _read(name)[0] for name in sorted(_closure(module)) if _source(name)}
+class Code:
+    """The package's source as it is on the disk when this is made."""
+
+    def __init__(self) -> None:
+        self._stamps = _stamps(str(_PACKAGE))
+        self._source = cache(self._find_source)
+        self._read = cache(self._read_source)
+        self._closure = cache(self._find_closure)
+
+    def digests(self, module: str) -> dict[str, str]:
+        """Of the module, and of each of the package's modules that it imports in turn."""
+        own = filter(self._source, sorted(self._closure(module)))
+        return {name: self._read(name)[0] for name in own}
+
+    def libraries(self, module: str) -> dict[str, str]:
+        """The version of Python, and of each library that the module's import closure names."""
+        imported = {name.partition(".")[0] for name in self._closure(module)}
+        libraries = imported - stdlib_module_names - {"embedflow"}
+        libraries |= {_BUILT_ON[name] for name in libraries & _BUILT_ON.keys()}
+        versions = {name: _version(_DISTRIBUTIONS.get(name, name)) for name in sorted(libraries)}
+        return {"Python": ".".join(python_version_tuple()[:2]), **versions}
+
+    def edited_since(self, *modules: str) -> list[Path]:
+        """The files of the modules' import closures that have been written to since."""
+        own = filter(self._source, sorted(frozenset().union(*map(self._closure, modules))))
+        files = (file for name in own for file in self._read(name)[2])
+        return [file for file in files if _stamp(file) != self._stamps.get(str(file))]
+
+    def _find_closure(self, module: str) -> frozenset[str]:
+        found, waiting = {module}, [module]
+        while waiting:
+            name = waiting.pop()
+            if self._source(name):
+                imported = {n for n in self._read(name)[1] if not n.startswith(_CARRIERS)}
+                waiting += imported - found
+                found |= imported
+        return frozenset(found)
+
+    def _find_source(self, module: str) -> str | None:
+        path = os.sep.join([str(_PACKAGE.parent), *module.split(".")])  # noqa: PTH118
+        return next(filter(self._stamps.get, (f"{path}.py", f"{path}{os.sep}__init__.py")), None)
+
+    def _read_source(self, module: str) -> tuple[str, frozenset[str], list[Path]]:
+        """The module's digest, imports and files. Its templates and scripts count as its code."""
+        path = Path(self._source(module) or "")
+        source = path.read_bytes()
+        digest, assets = hashlib.sha256(source), _assets(path, source)
+        for asset in assets:
+            digest.update(asset.read_bytes())
+        imports = set()
+        for plain, package, names in _IMPORT.findall(source):
+            imports.add((plain or package).decode())
+            imports |= {(package + b"." + name).decode() for name in re.findall(rb"\w+", names)}
+        return digest.hexdigest(), frozenset(imports), [path, *assets]
 
 
-def library_versions(module: str) -> dict[str, str]:
-    """The version of each library that the module's import closure names."""
-    imported = {name.partition(".")[0] for name in _closure(module)}
-    libraries = imported - stdlib_module_names - {"embedflow"}
-    return {name: _version(_DISTRIBUTIONS.get(name, name)) for name in sorted(libraries)}
+def _stamps(folder: str) -> Stamps:
+    stamps: Stamps = {}
+    for entry in os.scandir(folder):
+        if not entry.is_dir():
+            stamps[entry.path] = _stamp(entry.path)
+        elif entry.name != "__pycache__":
+            stamps |= _stamps(entry.path)
+    return stamps
 
 
-@cache
-def _closure(module: str) -> frozenset[str]:
-    found, waiting = {module}, [module]
-    while waiting:
-        name = waiting.pop()
-        if _source(name):
-            imported = {other for other in _read(name)[1] if not other.startswith(_CARRIERS)}
-            waiting += imported - found
-            found |= imported
-    return frozenset(found)
-
-
-@cache
-def _source(module: str) -> Path | None:
-    if module.partition(".")[0] != "embedflow":
-        return None
-    path = _SOURCE_ROOT.joinpath(*module.split("."))
-    return next((p for p in (path.with_suffix(".py"), path / "__init__.py") if p.is_file()), None)
-
-
-@cache
-def _read(module: str) -> tuple[str, frozenset[str]]:
-    """The module's digest and imports. Its templates and scripts count as its code."""
-    path = _source(module)
-    assert path
-    source = path.read_bytes()
-    digest = hashlib.sha256(source)
-    for asset in _assets(path, source):
-        digest.update(asset.read_bytes())
-    imports = set()
-    for plain, package, names in _IMPORT.findall(source):
-        imports.add((plain or package).decode())
-        imports |= {(package + b"." + name).decode() for name in re.findall(rb"\w+", names)}
-    return digest.hexdigest(), frozenset(imports)
+def _stamp(path: str | Path) -> tuple[int, int, int]:
+    try:
+        status = os.stat(path)  # noqa: PTH116
+    except FileNotFoundError:
+        return -1, 0, 0
+    return status.st_ino, status.st_size, status.st_mtime_ns
 
 
 def _assets(path: Path, source: bytes) -> list[Path]:
@@ -90,3 +122,7 @@ def _version(distribution: str) -> str:
         return version(distribution)
     except PackageNotFoundError:
         return "absent"
+
+
+LOADED = Code()
+"""What this process runs. Python does not read a module again when its file changes."""

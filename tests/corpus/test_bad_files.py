@@ -88,7 +88,7 @@ def test_bystanders_in_a_folder_are_listed_and_passed_over(write, tmp_path):
 
 def test_discovery_takes_each_file_once_and_avoids_its_own_folders(write, tmp_path):
     files = [write(GOOD, "a [1].csv"), write(GOOD, "more/b.csv")]
-    write("{}", "results/.embedflow-results.json")
+    write('{"files": {"journals.csv": []}}', "results/.embedflow-results.json")
     write(GOOD, "results/journals.csv")
     (tmp_path / "more/loop").symlink_to(tmp_path)
     assert discover([tmp_path, files[0]]).files == files

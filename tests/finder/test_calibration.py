@@ -13,9 +13,9 @@ from embedflow.finder.screening import fit_floors
 
 def test_the_network_recovers_a_chance_that_is_not_linear():
     random = np.random.default_rng(0)
-    signals = random.normal(size=(4000, 2, 1)).astype(np.float32)
-    chance = 1 / (1 + np.exp(2 - 2.5 * np.abs(signals[:, 0, 0])))
-    network = fit_outsiders(signals, random.random(4000) < chance)
+    signals = {name: random.normal(size=(4000, 1)) for name in ("telling", "idle")}
+    chance = 1 / (1 + np.exp(2 - 2.5 * np.abs(signals["telling"][:, 0])))
+    network = fit_outsiders([signals], random.random(4000) < chance)
     assert np.abs(chance_of_another(network, signals) - chance).mean() < 0.04
 
 
@@ -39,11 +39,12 @@ def test_floors_refuse_few_real_texts_of_any_length(n):
 
     def sample(size):
         lengths = random.choice([10, 40, 200], size)
-        return random.normal(1, 0.1, (size, 3)) * np.log(lengths)[:, None], lengths
+        return {name: random.normal(1, 0.1, size) * np.log(lengths) for name in "abc"}, lengths
 
-    floors, (signs, lengths) = fit_floors(*sample(n)), sample(20_000)
+    signs, lengths = sample(n)
+    floors, (signs, lengths) = fit_floors([signs], lengths), sample(20_000)
     assert floors.admit(signs, lengths).mean() > 0.98
-    assert floors.admit(signs * [1, 0.4, 1], lengths).mean() < 0.02
+    assert floors.admit(signs | {"b": 0.4 * signs["b"]}, lengths).mean() < 0.02
 
 
 def test_calibration_error_by_hand():

@@ -63,4 +63,5 @@ def test_affinity_finds_a_pairing_that_cosine_cannot_see():
     keywords = np.roll(texts, 1, axis=1) + 0.3 * random.normal(size=texts.shape)
     affinity = Affinity.fit(keywords[20:], texts[20:])
     for row in range(20):
-        assert [f.argmax() for f in affinity.features(keywords[:20], texts[row])] == [row, row]
+        signals = affinity.features(keywords[:20], texts[row])
+        assert [values.argmax() for values in signals.values()] == [row, row]

@@ -3,6 +3,7 @@ import polars as pl
 import pytest
 
 from benchmarks.keywords_plain import plain_lists
+from embedflow.errors import InputError
 from embedflow.report.document import Document
 from embedflow.settings.loading import load_settings
 from embedflow.stages.execution import run_in_process
@@ -183,8 +184,8 @@ def test_a_corpus_without_usable_keywords_still_runs(keywords, articles, tmp_pat
 
 
 def test_a_corpus_without_keywords_says_why_the_study_is_left_out(articles, tmp_path):
-    run = keyword_run(articles.head(5).drop("author_keywords", "index_keywords"), tmp_path)
-    assert "No article has keywords" in run.left_out["kdr"]
+    with pytest.raises(InputError, match="No article has keywords"):
+        keyword_run(articles.head(5).drop("author_keywords", "index_keywords"), tmp_path)
 
 
 def test_typed_keywords_are_placed_among_undivided_ones(articles, tmp_path):

@@ -4,15 +4,19 @@ import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from importlib.metadata import version
 from pathlib import Path
 
 import polars as pl
 import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import embedflow
 from embedflow.api import Run
 from embedflow.errors import InputError
+from embedflow.fingerprint import Code
 from embedflow.stages.execution import Execution
+from embedflow.stages.graph import graph
 from embedflow.store.verification import verify
 from embedflow.store.workspace import Workspace
 
@@ -118,6 +122,70 @@ def test_a_change_to_code_reruns_the_stages_that_import_it(project, tmp_path):
     assert set(would_run(template)) == {"report"}
 
 
+EDITING = """
+import sys
+from pathlib import Path
+import embedflow
+from embedflow.stages.execution import Execution
+from embedflow.stages.request import Request
+
+request = Request([sys.argv[1]], workspace=Path(sys.argv[2]), until=["select"])
+with Execution(request) as execution:
+    execution.run_stage("ingest")
+    with (Path(embedflow.__file__).parent / "corpus" / "duplicates.py").open("a") as source:
+        source.write("# edited")
+    try:
+        execution.run_stage("select")
+    except embedflow.InputError as error:
+        print(error)
+"""
+
+
+def test_code_that_is_edited_during_a_run_is_not_stored_under_the_old_key(project, tmp_path):
+    shutil.copytree(Path(embedflow.__file__).parent, tmp_path / "source" / "embedflow")
+    command = [sys.executable, "-c", EDITING, project.inputs, project.workspace]
+    environment = os.environ | {"PYTHONPATH": str(tmp_path / "source")}
+    said = subprocess.check_output(command, env=environment, text=True)
+    assert "duplicates.py was edited after this process had started" in said
+    assert set(project.ran(until=["select"])) == {"select"}
+
+
+def test_every_stage_with_a_kernel_is_keyed_by_numbas_version(project):
+    code = Code()
+    for stage in graph(project.request().settings):
+        if "embedflow.jit" in code.digests(stage.module):
+            assert {"numba", "llvmlite"} <= code.libraries(stage.module).keys()
+    ranker = next(s for s in graph(project.request().settings) if s.name == "rank embeddings")
+    assert code.libraries(ranker.module)["numba"] == version("numba")
+
+
+def test_results_do_not_depend_on_the_blas_threads_of_the_caller(project, tmp_path):
+    digests = []
+    for threads in (1, 2):
+        project.workspace = tmp_path / f"on {threads}"
+        with threadpool_limits(threads):
+            record = project.run({"vectors.dimensions": 300}, until=["map"])
+            assert {library["num_threads"] for library in threadpool_info()} == {1}
+        digests.append(record.artifacts["map"])
+    assert digests[0] == digests[1]
+
+
+def test_reasons_compare_with_the_last_run_and_not_with_a_sweep_point(project):
+    project.run()
+    project.run({"vectors.dimensions": 8}, until=["vectors"], promote=False)
+    assert project.ran({"vectors.epochs": 1})["vectors"] == "vectors.epochs 2 → 1"
+
+
+def test_the_finder_is_not_fitted_again_for_what_does_not_change_it(project):
+    project.run(only=["finder"])
+    assert not {"finder", "finder trial"} & {
+        *project.ran({"finder.size_prior": False}, only=["finder"])
+    }
+    ran = project.ran({"split.seed": 5}, only=["finder"])
+    assert "finder trial" in ran
+    assert "finder" not in ran
+
+
 def flip_a_byte(path):
     content = bytearray(path.read_bytes())
     content[len(content) // 2] ^= 1
@@ -159,8 +227,8 @@ def test_a_moved_workspace_still_works(project, tmp_path):
 
 def test_a_newer_format_is_refused(project):
     project.workspace.mkdir()
-    (project.workspace / "embedflow-workspace.json").write_text(json.dumps({"format": 2}))
-    with pytest.raises(InputError, match=r"format 2.*Upgrade"):
+    (project.workspace / "embedflow-workspace.json").write_text(json.dumps({"format": 3}))
+    with pytest.raises(InputError, match=r"format 3.*Upgrade"):
         project.run()
 
 

@@ -47,18 +47,25 @@ def test_a_failed_write_keeps_the_last_results(tmp_path):
     assert contents(tmp_path) == {"a": "1", "b": "1"}
 
 
-def test_a_crash_between_two_swaps_needs_no_repair(tmp_path, monkeypatch):
-    write(tmp_path, a="1", b="1")
+@pytest.mark.parametrize(
+    ("fault", "raised"),
+    [(PermissionError(13, "in use"), InputError), (KeyboardInterrupt(), KeyboardInterrupt)],
+)
+def test_a_result_that_cannot_be_replaced_leaves_all_as_they_were(
+    tmp_path, monkeypatch, fault, raised
+):
+    write(tmp_path, a="1", b="1", c="1")
     replace = Path.replace
 
-    def crash_at_b(self, target):
-        if target.name == "b":
-            raise KeyboardInterrupt
+    def fail_at_b(self, target):
+        if tmp_path / "b" in (self, target):
+            raise fault
         return replace(self, target)
 
     with monkeypatch.context() as patched:
-        patched.setattr(Path, "replace", crash_at_b)
-        with pytest.raises(KeyboardInterrupt):
-            write(tmp_path, a="2", b="2")
+        patched.setattr(Path, "replace", fail_at_b)
+        with pytest.raises(raised):
+            write(tmp_path, a="2", b="2", new="2")
+    assert contents(tmp_path) == {"a": "1", "b": "1", "c": "1"}
     write(tmp_path, a="3", b="3")
     assert contents(tmp_path) == {"a": "3", "b": "3"}

@@ -58,7 +58,7 @@ def finder_from(arguments: Namespace) -> "Finder":
         from embedflow.finder.finder import Finder
 
         return Finder.load(arguments.finder)
-    run = run_from(arguments)
+    run = run_from(arguments, "finder")
     from embedflow.stages.finder.opening import finder_of
 
     return finder_of(run)

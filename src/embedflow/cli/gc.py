@@ -7,7 +7,9 @@ from embedflow.errors import InputError
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.epilog = "Current, named, pinned and running runs are always kept, as is fetched data."
+    parser.epilog = (
+        "Current, named, pinned, running and open runs are always kept, as is fetched data."
+    )
     parser.add_argument("--yes", action="store_true", help="delete; without it, only preview")
     parser.add_argument(
         "--keep-last", type=int, default=5, metavar="N", help="keep the last N runs (default: 5)"
@@ -17,7 +19,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         type=float,
         default=7,
         metavar="D",
-        help="keep the runs of the last D days (default: 7)",
+        help="keep the runs of the last D days, unfinished ones too (default: 7)",
     )
     add_workspace(parser)
 

@@ -48,7 +48,7 @@ def execute(arguments: Namespace) -> None:
     typed = (arguments.abstract, arguments.keywords, arguments.title, arguments.full_text)
     if any(value is not None for value in typed) == bool(arguments.files):
         raise InputError("Give either --abstract and --keywords, or files of manuscripts.")
-    run = run_from(arguments)
+    run = run_from(arguments, "kdr")
     from embedflow.stages.keywords.asking import auditor_of
 
     auditor = auditor_of(run)

@@ -1,5 +1,6 @@
 """The options that several verbs share."""
 
+import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -99,7 +100,11 @@ def request_from(arguments: Namespace) -> "Request":
     )
 
 
-def run_from(arguments: Namespace) -> "RunRecord":
+def run_from(arguments: Namespace, stage: str | None = None) -> "RunRecord":
+    """The chosen run, or the one that answers for this stage of it."""
     from embedflow.store.workspace import Workspace
 
-    return Workspace(arguments.workspace).runs.open(arguments.run)
+    run = Workspace(arguments.workspace).runs.open(arguments.run)
+    if stage and (caveat := run.caveat(stage)):
+        print(caveat, file=sys.stderr)
+    return run.source_of(stage) if stage else run

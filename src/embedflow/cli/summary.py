@@ -27,10 +27,13 @@ def print_summary(run: RunRecord) -> None:
     print(f"Results: {_short(run.out)}")
     if "report.html" in run.results:
         print(f"Report:  {_short(run.out / 'report.html')}")
+    for notice in run.notices:
+        print(f"Note: {shown(notice)}")
 
 
 def _print_corpus(run: RunRecord) -> None:
-    corpus = run.facts["select"]
+    if not (corpus := run.facts.get("select")):
+        return
     skipped = corpus["records"] - corpus["articles"]
     print(
         f"{corpus['records']:,} records: {corpus['articles']:,} articles in "

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from embedflow.errors import InputError
+from embedflow.files import read_json
 
-_OWN_FOLDERS = {
-    "embedflow-workspace.json": "an embedflow workspace",
-    ".embedflow-results.json": "a folder of embedflow results",
-}
+RESULTS_LIST = ".embedflow-results.json"
+
+_WORKSPACE_MARKER = "embedflow-workspace.json"
 _DOCUMENTS = re.compile(
     r"(readme|licen[cs]e)(\.\w+)?|thumbs\.db|desktop\.ini"
     r"|.*\.(md|rst|pdf|docx?|pptx?|png|jpe?g|gif|svg|py|r|rmd|ipynb|toml|ya?ml|log)",
@@ -48,6 +48,12 @@ def discover(inputs: Sequence[str | Path]) -> Discovery:
     return Discovery(files, [(path, reason) for path, reason in found.values() if reason])
 
 
+def listed_results(folder: Path) -> dict[str, list[str]]:
+    """The files that embedflow wrote into the folder, each with the digests that it may have."""
+    files = read_json(folder / RESULTS_LIST).get("files", {})
+    return {name: digests for name, digests in files.items() if Path(name).name == name}
+
+
 def check_read(
     reasons: Mapping[Path, str | None], inputs: Sequence[str | Path], *, skip_unreadable: bool
 ) -> None:
@@ -68,12 +74,12 @@ def _matches(pattern: str | Path) -> list[Path]:
     names = glob.glob(str(Path(pattern).expanduser()), recursive=True)  # noqa: PTH207
     if not names:
         raise InputError(f"{pattern} does not exist, and matches no file.")
-    # A pattern may reach into a workspace or a folder of results from above.
+    # A pattern may reach into a workspace from above.
     above = Path(re.split(r"[*?\[]", str(pattern))[0] + "_").expanduser().absolute().parents
     return [
         path
         for path in sorted(Path(name).absolute() for name in names)
-        if not any(_own_kind(folder) for folder in path.parents if folder not in above)
+        if not any(_is_workspace(folder) for folder in path.parents if folder not in above)
     ]
 
 
@@ -85,19 +91,22 @@ def _children(folder: Path) -> list[Path]:
 
 
 def _walk(paths: list[Path], visited: set[Path]) -> Iterator[tuple[Path, str | None]]:
+    results = {folder: listed_results(folder) for folder in {path.parent for path in paths}}
     for path in paths:
         if path.name.startswith(_UNSEEN):
             continue
-        if path.is_file():
+        if path.name in results[path.parent]:
+            yield path.parent, "embedflow's own result files in it"
+        elif path.is_file():
             yield path, "not a file of articles" if _DOCUMENTS.fullmatch(path.name) else None
         elif not path.is_dir():
             yield path, "a broken link, or not a regular file"
-        elif kind := _own_kind(path):
-            yield path, kind
+        elif _is_workspace(path):
+            yield path, "an embedflow workspace"
         elif path.resolve() not in visited:
             visited.add(path.resolve())
             yield from _walk(_children(path), visited)
 
 
-def _own_kind(folder: Path) -> str | None:
-    return next((kind for name, kind in _OWN_FOLDERS.items() if (folder / name).exists()), None)
+def _is_workspace(folder: Path) -> bool:
+    return (folder / _WORKSPACE_MARKER).exists()

@@ -17,6 +17,7 @@ from embedflow.finder.scorer import Scorer
 from embedflow.finder.screening import familiarity, fit_floors
 from embedflow.finder.terms import ReadTexts, Texts
 from embedflow.finder.training import OUTSIDE, Labelled, Trainer
+from embedflow.signals import Signals
 
 Result = TypeVar("Result")
 
@@ -114,7 +115,8 @@ def fit_model(
 
     everything = _thinned(folds, _ENOUGH_HELD_OUT)
     found = survey.map(partial(_signs, reranker), everything, (None, *_SHORTENED))
-    signals, is_outsider, signs, lengths = map(np.concatenate, zip(*found, strict=True))
+    signals, signs, *columns = zip(*found, strict=True)
+    is_outsider, lengths = map(np.concatenate, columns)
     outsiders = fit_outsiders(signals, is_outsider) if is_outsider.any() else None
     return Model(scorer, reranker, outsiders, fit_floors(signs, lengths)), folds
 
@@ -130,8 +132,8 @@ def _contests(scorer: Scorer, texts: Texts, labelled: Labelled) -> Contests:
 
 def _signs(
     reranker: Reranker, scorer: Scorer, texts: Texts, labelled: Labelled
-) -> tuple[np.ndarray, ...]:
+) -> tuple[Signals, Signals, np.ndarray, np.ndarray]:
     scores = scorer.score(texts)
     signals = outsider_signals(scorer, scores, reranker.log_probabilities(scorer, scores))
     signs = familiarity(scorer.terms, texts, scores)
-    return signals, labelled.journal == OUTSIDE, signs, scores.lengths
+    return signals, signs, labelled.journal == OUTSIDE, scores.lengths

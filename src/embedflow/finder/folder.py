@@ -3,7 +3,8 @@
 import json
 import secrets
 import shutil
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
@@ -16,7 +17,10 @@ from embedflow.finder.lexicon import Lexicon
 from embedflow.finder.model import Model
 from embedflow.finder.similar import ArticleIndex
 from embedflow.finder.storage import load_arrays
+from embedflow.finder.terms import FEATURES
+from embedflow.signals import known
 from embedflow.tables import read_parquet
+from embedflow.text.tokenizer import TOKENIZER
 
 
 @dataclass(frozen=True)
@@ -24,6 +28,8 @@ class FinderFolder:
     path: Path
     run: str
     map_file: Path | None
+    defaults: Mapping[str, Any] = field(default_factory=dict)
+    """The run's settings for questions, which are no part of the fit."""
 
     @classmethod
     def exported(cls, path: Path) -> Self:
@@ -45,11 +51,16 @@ class FinderFolder:
     def description(self) -> dict[str, Any]:
         description = json.loads((self.path / files.DESCRIPTION).read_bytes())
         _check_format(description["format"], self.path)
-        return description
+        if description["format"] == 1:
+            description |= files.FORMAT_1_DESCRIPTION
+        known("tokenizer", description["tokenizer"], [TOKENIZER])
+        known("features", description["features"], [FEATURES])
+        return {**self.defaults, **description}
 
     @cached_property
     def model(self) -> Model:
-        return load_arrays(Model, self.path / files.MODEL)
+        implied = files.FORMAT_1_MODEL if self.description["format"] == 1 else {}
+        return load_arrays(Model, self.path / files.MODEL, implied)
 
     @cached_property
     def lexicon(self) -> Lexicon:
@@ -106,8 +117,8 @@ def _sizes(folder: Path) -> dict[str, int]:
 
 
 def _check_format(found: int, path: Path) -> None:
-    if found != files.FORMAT:
+    if found not in range(1, files.FORMAT + 1):
         raise InputError(
-            f"The finder in {path} has format {found}, and this version of embedflow reads format "
-            f"{files.FORMAT}. Fit it again with `embedflow run`."
+            f"The finder in {path} has format {found}, and this version of embedflow reads formats "
+            f"up to {files.FORMAT}. Upgrade embedflow, or fit it again with `embedflow run`."
         )

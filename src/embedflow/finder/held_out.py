@@ -21,20 +21,26 @@ _MOST_COMPARED = 200_000
 
 
 def outcomes(
-    model: Model, survey: Survey, test: Labelled, *, size_prior: bool, title_only: bool = False
+    model: Model, survey: Survey, test: Labelled, *, title_only: bool = False
 ) -> pl.DataFrame:
-    """Each article's rank, and the finder's confidence. An outsider's rank means nothing."""
+    """Each article's rank and the finder's confidence, with the `size_prior` and without.
+
+    An outsider's rank means nothing.
+    """
 
     def of_batch(_: Scorer, texts: Texts, labelled: Labelled) -> pl.DataFrame:
         said = model.predict(texts)
-        logs = said.ranking(size_prior=size_prior)
-        ranks = rank_journals(logs, labelled.journal, said.has_terms)
-        return ranks.with_columns(
-            pl.col("score").exp(),
-            article=labelled.articles,
-            confidence=np.exp(logs.max(axis=1)),
-            another=said.another,
-            matches=said.matches,
+        return pl.concat(
+            rank_journals(logs, labelled.journal, said.has_terms).with_columns(
+                pl.col("score").exp(),
+                article=labelled.articles,
+                confidence=np.exp(logs.max(axis=1)),
+                another=said.another,
+                matches=said.matches,
+                size_prior=size_prior,
+            )
+            for size_prior in (True, False)
+            for logs in [said.ranking(size_prior=size_prior)]
         )
 
     cut = [0 if title_only else None]

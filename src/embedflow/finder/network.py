@@ -1,9 +1,11 @@
 """A network with one small hidden layer, which turns a few signals into one score."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+
+from embedflow.signals import Signals, in_order, names_of
 
 _HIDDEN = 24
 _BATCH = 64
@@ -16,38 +18,46 @@ _DECAY = 5.0
 
 @dataclass(frozen=True)
 class Network:
-    """Signals are cases × kinds × options, and scores are cases × options."""
+    """Each signal, and the score, is cases × options."""
 
+    signals: np.ndarray
+    """Their names."""
     centre: np.ndarray
     spread: np.ndarray
     hidden: np.ndarray
     output: np.ndarray
     """The weights of the hidden units, then those of the signals themselves."""
 
-    def __call__(self, signals: np.ndarray) -> np.ndarray:
+    def __call__(self, signals: Signals) -> np.ndarray:
         # A stacked product takes each case on its own, so that no batch can change its result.
-        return self.output @ self._layers(signals)
+        return self.output @ self._layers(_stacked(in_order(signals, self.signals)))
 
     def _layers(self, signals: np.ndarray) -> np.ndarray:
         """The hidden units, the standardised signals and a constant."""
-        n_cases, n_kinds, n_options = signals.shape
-        layers = np.empty((n_cases, _HIDDEN + n_kinds + 1, n_options), np.float32)
-        units, inputs = layers[:, :_HIDDEN], layers[:, _HIDDEN:]
+        n_cases, _, n_options = signals.shape
+        layers = np.empty((n_cases, len(self.output), n_options), np.float32)
+        units, inputs = layers[:, : len(self.hidden)], layers[:, len(self.hidden) :]
         np.divide(signals - self.centre, self.spread, out=inputs[:, :-1])
         inputs[:, -1] = 1
         np.maximum(np.matmul(self.hidden, inputs, out=units), 0, out=units)
         return layers
 
 
+def _stacked(signals: Sequence[np.ndarray]) -> np.ndarray:
+    return np.stack(np.broadcast_arrays(*signals), axis=1, dtype=np.float32)
+
+
 def fit_network(
-    signals: np.ndarray, slope: Callable[[np.ndarray, np.ndarray], np.ndarray]
+    parts: Sequence[Signals], slope: Callable[[np.ndarray, np.ndarray], np.ndarray]
 ) -> Network:
     """By Adam. `slope(cases, scores)` is the derivative of those cases' loss by their scores."""
+    signals = np.concatenate([_stacked(list(part.values())) for part in parts])
     n_cases, n_kinds, _ = signals.shape
     random = np.random.default_rng(0)
     sample = signals[:: max(1, n_cases // 4096)]
     spread = sample.std(axis=(0, 2), dtype=np.float64)[:, None]
     network = Network(
+        signals=names_of(parts[0]),
         centre=sample.mean(axis=(0, 2), dtype=np.float64)[:, None].astype(np.float32),
         spread=np.where(spread > 1e-6, spread, 1).astype(np.float32),
         hidden=random.normal(0, n_kinds**-0.5, (_HIDDEN, n_kinds + 1)).astype(np.float32),

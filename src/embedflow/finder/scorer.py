@@ -33,6 +33,10 @@ class Scorer:
     traits: np.ndarray
     """Rows of the journals' focus and centrality."""
 
+    @property
+    def journal_signals(self) -> dict[str, np.ndarray]:
+        return {"log size": self.log_sizes, "focus": self.traits[0], "centrality": self.traits[1]}
+
     def score(self, texts: Texts) -> Scores:
         features, known = self.terms.weigh(texts)
         return Scores(

@@ -1,5 +1,6 @@
 """Telling texts that are no article of the corpus's fields: foreign, unrelated or nonsense."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from embedflow.finder.function_words import ENGLISH, FOREIGN
 from embedflow.finder.scorer import Scores
 from embedflow.finder.terms import Terms, Texts
+from embedflow.signals import Signals, in_order, names_of
 
 _REFUSED_SHARE = 0.003
 """Of real articles, by each sign."""
@@ -15,12 +17,8 @@ _FEWEST_IN_BAND = 750
 _MARGIN = 0.8
 
 
-def familiarity(terms: Terms, texts: Texts, scores: Scores) -> np.ndarray:
-    """Five signs for each text, all of which are high for an ordinary article.
-
-    They are the shares of known words and of known pairs, the cosine to the nearest journal, the
-    lack of foreign function words, and the lack of English ones that articles avoid ("my", "you").
-    """
+def familiarity(terms: Terms, texts: Texts, scores: Scores) -> Signals:
+    """Signs that are high for an ordinary article. It avoids such words as "my" and "you"."""
     foreign, unusual, content = np.zeros((3, len(scores.lengths)))
     for field in (texts.titles, texts.abstracts):
         text = np.repeat(np.arange(len(field)), field.lengths)
@@ -32,31 +30,39 @@ def familiarity(terms: Terms, texts: Texts, scores: Scores) -> np.ndarray:
     # Unknown words have no place in the features, so one known word could give a high cosine.
     nearest = scores.cosines.max(axis=1) * np.sqrt(scores.known[:, 0]) * (content > 0)
     lengths = np.maximum(scores.lengths, 1)
-    return np.column_stack(
-        [scores.known, nearest, 1 - foreign / lengths, np.exp(-unusual / lengths)]
-    )
+    return {
+        "known words": scores.known[:, 0],
+        "known pairs": scores.known[:, 1],
+        "nearest journal": nearest,
+        "no foreign function words": 1 - foreign / lengths,
+        "no unusual function words": np.exp(-unusual / lengths),
+    }
 
 
 @dataclass(frozen=True)
 class Floors:
     """The least familiarity of real articles, by length."""
 
+    signals: np.ndarray
+    """Their names."""
     lengths: np.ndarray
     least: np.ndarray
 
-    def admit(self, signs: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    def admit(self, signs: Signals, lengths: np.ndarray) -> np.ndarray:
         floors = np.column_stack([np.interp(lengths, self.lengths, row) for row in self.least])
-        return np.all(signs >= floors, axis=1)
+        return np.all(np.column_stack(in_order(signs, self.signals)) >= floors, axis=1)
 
 
-def fit_floors(signs: np.ndarray, lengths: np.ndarray) -> Floors:
+def fit_floors(parts: Sequence[Signals], lengths: np.ndarray) -> Floors:
+    signs = np.concatenate([np.column_stack(list(part.values())) for part in parts])
     # An article without a title leaves nothing when its abstract is cut away.
     if lengths.any():
         signs, lengths = signs[lengths > 0], lengths[lengths > 0]
     n_bands = min(np.clip(len(lengths) // _FEWEST_IN_BAND, 3, _MOST_BANDS), len(lengths))
     bands = np.array_split(np.argsort(lengths, kind="stable"), n_bands)
     middles = np.array([np.median(lengths[band]) for band in bands])
-    return Floors(middles, np.column_stack([_low_quantile(signs[band]) for band in bands]))
+    least = np.column_stack([_low_quantile(signs[band]) for band in bands])
+    return Floors(names_of(parts[0]), middles, least)
 
 
 def _low_quantile(signs: np.ndarray) -> np.ndarray:

@@ -15,6 +15,9 @@ import numpy as np
 from embedflow.jit import kernel
 from embedflow.text.ragged import Ragged, spans
 
+FEATURES = "sublinear TF-IDF of words, pairs, stems and title stems"
+"""Stored with every finder. Other features for the same text call for another name."""
+
 ALONE, IN_TITLE, FOLLOWED_BY = 0, 1, 2
 
 

@@ -28,9 +28,8 @@ from embedflow.flows.tasks import run_graph
 from embedflow.settings.fetch import OpenAlexSettings
 from embedflow.settings.loading import with_overrides
 from embedflow.stages.execution import Execution
-from embedflow.stages.recording import result_writers
+from embedflow.stages.recording import deliver
 from embedflow.stages.request import DEFAULT_STUDIES, Request, study_names
-from embedflow.store.results import write_results
 from embedflow.store.runs import RunRecord
 from embedflow.store.workspace import DEFAULT_WORKSPACE, Workspace
 
@@ -100,7 +99,7 @@ def _refreshed(request: Request, store: Workspace) -> Refreshed:
         return Refreshed("unchanged", same)
     # A run that is held back must leave the last good results where they are.
     new = run_graph(replace(request, out=None, promote=False))
-    current = store.runs.open() if store.runs.current_id else None
+    current = store.runs.current()
     changes = changes_between(current, new, request.settings.refresh)
     passed = not any(change.objection for change in changes)
     if passed:
@@ -125,11 +124,11 @@ def _same_run(request: Request, store: Workspace) -> RunRecord | None:
     runs, limits = store.runs.all(), request.settings.refresh.model_dump(mode="json")
     decided = [run for run in runs if (run.folder / _DECISION).exists()]
     candidates = [run for run in runs if run.id == store.runs.current_id]
-    candidates += [run for run in decided[-1:] if run.settings["refresh"] == limits]
+    candidates += [run for run in decided[-1:] if run.settings.get("refresh") == limits]
     return next((run for run in candidates if run.artifacts == artifacts), None)
 
 
 def _deliver(run: RunRecord, request: Request) -> None:
     if request.out:
-        with run.layout.lock(f"results {request.out.resolve()}"):
-            write_results(request.out, result_writers(run))
+        for notice in deliver(run, request.out):
+            get_run_logger().warning("%s", notice)

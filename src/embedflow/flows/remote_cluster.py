@@ -2,7 +2,6 @@
 
 import os
 import pickle
-import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, partial
@@ -13,10 +12,10 @@ import cloudpickle
 
 from embedflow.corpus.discovery import discover
 from embedflow.errors import InputError
-from embedflow.fingerprint import code_digests, library_versions
+from embedflow.fingerprint import LOADED
 from embedflow.flows.sealed import sealed
 from embedflow.stages.execution import Execution
-from embedflow.stages.workers import Item, Result
+from embedflow.stages.workers import Item, Result, use_one_blas_thread
 
 _SECONDS_TO_CONNECT = 5
 _INSTALL = "Install the same embedflow and libraries on every worker, and restart the workers."
@@ -81,7 +80,12 @@ def lacking(worker: str, error: Exception) -> InputError:
 
 def _checked(needs: Needs, function: bytes, item: Any) -> Any:
     _check(needs)
-    return pickle.loads(function)(item)
+    call = pickle.loads(function)
+    use_one_blas_thread()
+    result = call(item)
+    if edited := LOADED.edited_since(*needs.modules):
+        raise InputError(f"{edited[0]} was edited after a Dask worker had started. {_INSTALL}")
+    return result
 
 
 @cache
@@ -103,8 +107,7 @@ def _check(needs: Needs) -> None:
 
 
 def _software(modules: tuple[str, ...]) -> frozenset[tuple[str, str]]:
-    """A worker remembers its first answer, as it keeps running the code that it first loaded."""
-    versions = {"Python": f"{sys.version_info.major}.{sys.version_info.minor}"}
+    versions: dict[str, str] = {}
     for module in modules:
-        versions |= code_digests(module) | library_versions(module)
+        versions |= LOADED.digests(module) | LOADED.libraries(module)
     return frozenset(versions.items())

@@ -33,12 +33,13 @@ class Affinity:
             settled(np.minimum(correlations[kept], 0.99)),
         )
 
-    def features(self, keywords: np.ndarray, text: np.ndarray) -> list[np.ndarray]:
+    def features(self, keywords: np.ndarray, text: np.ndarray) -> dict[str, np.ndarray]:
         """For each keyword: a cosine, and the Gaussian log ratio of being paired to being apart."""
         x, y = (keywords - self.means[0]) @ self.axes[0], (text - self.means[1]) @ self.axes[1]
         r = self.correlations
         cosine = (unit_rows(x * r) * unit_rows(y[None] * r)).sum(axis=1)
-        return [cosine, (x * y - r * (x * x + y * y) / 2) @ (r / (1 - r * r))]
+        ratio = (x * y - r * (x * x + y * y) / 2) @ (r / (1 - r * r))
+        return {"affinity cosine": cosine, "affinity ratio": ratio}
 
 
 def _whitening(centred: np.ndarray) -> np.ndarray:

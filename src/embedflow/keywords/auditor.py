@@ -17,14 +17,13 @@ from embedflow.keywords.audit import Audit, Suggestion, judged
 from embedflow.keywords.distances import Measure
 from embedflow.keywords.encoding import Encoded, Encoder
 from embedflow.keywords.findings import advise
-from embedflow.keywords.kdr import score_lists
+from embedflow.keywords.kdr import Scoring, score_lists
 from embedflow.keywords.lists import KeywordLists, standings
 from embedflow.keywords.manuscripts import Manuscript, read_files, typed_manuscript
 from embedflow.keywords.off_topic import OffTopic
 from embedflow.keywords.peers import MIN_TEXT_COVERAGE, Peers, described, doubt
 from embedflow.keywords.suggestions import Proposal, propose
 from embedflow.keywords.vocabulary import KeywordVocabulary
-from embedflow.settings.kdr import KdrSettings
 from embedflow.tables import read_parquet
 from embedflow.text.ragged import Ragged, offsets_of
 
@@ -38,7 +37,7 @@ _SUMS = ("kdr", "numerator", "denominator", "n_keywords", "coverage")
 @dataclass(frozen=True)
 class Auditor:
     run: str
-    settings: KdrSettings
+    settings: Scoring
     reading: dict[str, Any]
     """The settings with which files of manuscripts are read, by key."""
     encoder: Encoder

@@ -1,6 +1,8 @@
 """The keyword distance ratio of each list, with its coverage or the reason why it has none."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, fields
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
@@ -8,7 +10,9 @@ import polars as pl
 from embedflow.keywords.distances import Measure, kdr_sums
 from embedflow.keywords.lexicon import Lexicon
 from embedflow.keywords.lists import KeywordLists, Standing, row_sums, standings
+from embedflow.signals import known
 from embedflow.text.ragged import Ragged, offsets_of
+from embedflow.text.tokenizer import TOKENIZER
 
 MAX_LIST_WORDS = 5_000
 """Time and memory grow with the square of a list's words."""
@@ -29,6 +33,29 @@ _REASONS = pl.Series(
         "the keywords have the same known words",
     ],
 )
+
+
+@dataclass(frozen=True)
+class Scoring:
+    """How a corpus's lists were scored, and so how a manuscript's must be."""
+
+    distance: str = "rwmd"
+    cost: str = "euclidean"
+    side: str = "both"
+    against: str = "abstract"
+    compose_rare_words: bool = True
+    min_coverage: float = 0.8
+    tokenizer: str = "english-words"
+
+    @classmethod
+    def stored(cls, values: Mapping[str, Any]) -> Self:
+        """The defaults are what format 1 did, whatever the settings' have become."""
+        scoring = cls(**{f.name: values[f.name] for f in fields(cls) if f.name in values})
+        known("tokenizer", scoring.tokenizer, [TOKENIZER])
+        known("distance", scoring.distance, ["rwmd", "wmd"])
+        known("cost", scoring.cost, ["euclidean", "cosine"])
+        known("side", scoring.side, ["both", "keyword", "document"])
+        return scoring
 
 
 def score_lists(
@@ -89,8 +116,8 @@ def score_lists(
 def _known_rows(texts: Ragged, row_of: np.ndarray) -> tuple[Ragged, np.ndarray]:
     """The vector rows of each text, and how many words it has besides stop words."""
     rows = Ragged(row_of.take(texts.values), texts.offsets)
-    known = rows.where(rows.values >= 0)
-    return known, known.lengths + rows.where(rows.values == -1).lengths
+    found = rows.where(rows.values >= 0)
+    return found, found.lengths + rows.where(rows.values == -1).lengths
 
 
 def _ratio(above: np.ndarray, below: np.ndarray) -> np.ndarray:

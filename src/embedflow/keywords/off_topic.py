@@ -10,15 +10,21 @@ from embedflow.keywords.distances import keyword_means
 from embedflow.keywords.lexicon import Lexicon, rarity, specificity
 from embedflow.keywords.logistic import fit_logistic, log_odds
 from embedflow.numerics import unit_rows
+from embedflow.signals import Signals, in_order
 from embedflow.text.ragged import Ragged
 
 _SHARPNESS = 10
+_FORMAT_1_SIGNALS = (
+    *("mean closeness", "closest word", "farthest word", "closeness of the phrase"),
+    *("share in the text", "rarity outside the text", "mean rarity", "log length", "fit"),
+    *("squared fit", "closest keyword", "mean kinship", "affinity cosine", "affinity ratio"),
+)
 
 
 def evidence(
     keywords: Ragged, text: np.ndarray, n_own: int, lexicon: Lexicon, affinity: Affinity
-) -> np.ndarray:
-    """A row of features for each keyword. The first `n_own` keywords are the article's list.
+) -> Signals:
+    """A value of each signal for each keyword. The first `n_own` keywords are the article's list.
 
     The text and every keyword must have a word with a vector.
     """
@@ -44,41 +50,48 @@ def evidence(
     topics, word_closeness = lexicon.topics(keywords), closeness(cosines)
     fit, kinship = topics @ text_topic, topics @ topics[:n_own].T
     np.fill_diagonal(kinship, 0)
-    return np.column_stack(
-        [
-            keyword_means(known, word_closeness * weights) / keyword_means(known, weights),
-            np.maximum.reduceat(word_closeness, starts),
-            np.minimum.reduceat(cosines.max(axis=1), starts),
-            closeness(topics @ text_words.T),
-            keyword_means(content, in_text * 1.0),
-            np.add.reduceat(~in_text * rarities, content.offsets[:-1]),
-            keyword_means(content, rarities),
-            np.log(content.lengths),
-            fit,
-            fit**2,
-            kinship.max(axis=1),
-            kinship.sum(axis=1) / np.maximum(n_own - (np.arange(len(keywords)) < n_own), 1),
-            *affinity.features(topics, text_topic),
-        ]
-    )
+    n_others = np.maximum(n_own - (np.arange(len(keywords)) < n_own), 1)
+    return {
+        "mean closeness": keyword_means(known, word_closeness * weights)
+        / keyword_means(known, weights),
+        "closest word": np.maximum.reduceat(word_closeness, starts),
+        "farthest word": np.minimum.reduceat(cosines.max(axis=1), starts),
+        "closeness of the phrase": closeness(topics @ text_words.T),
+        "share in the text": keyword_means(content, in_text * 1.0),
+        "rarity outside the text": np.add.reduceat(~in_text * rarities, content.offsets[:-1]),
+        "mean rarity": keyword_means(content, rarities),
+        "log length": np.log(content.lengths),
+        "fit": fit,
+        "squared fit": fit**2,
+        "closest keyword": kinship.max(axis=1),
+        "mean kinship": kinship.sum(axis=1) / n_others,
+        **affinity.features(topics, text_topic),
+    }
 
 
 @dataclass(frozen=True)
 class OffTopic:
     affinity: Affinity
+    signals: np.ndarray
+    """Their names."""
     weights: np.ndarray
     threshold: np.ndarray
 
     @classmethod
     def fit(
-        cls, affinity: Affinity, own: np.ndarray, planted: np.ndarray, rate: float
+        cls,
+        affinity: Affinity,
+        signals: np.ndarray,
+        own: np.ndarray,
+        planted: np.ndarray,
+        rate: float,
     ) -> "OffTopic":
         """From the `evidence` on both kinds. At most `rate` of the own keywords are flagged."""
         labels = np.repeat([0, 1], [len(own), len(planted)])
         weights = fit_logistic(np.concatenate([own, planted]), labels).round(3)
         # In a corpus of flawless lists the quantile alone would still blame some keywords.
         threshold = np.maximum(np.quantile(log_odds(own, weights), 1 - rate), 0).round(3)
-        return cls(affinity, weights, threshold)
+        return cls(affinity, signals, weights, threshold)
 
     @classmethod
     def load(cls, folder: Path) -> "OffTopic | None":
@@ -87,10 +100,12 @@ class OffTopic:
         if not arrays:
             return None
         weights, threshold = arrays.pop("weights"), arrays.pop("threshold")
-        return cls(Affinity(**arrays), weights, threshold)
+        signals = arrays.pop("signals", np.array(_FORMAT_1_SIGNALS))
+        return cls(Affinity(**arrays), signals, weights, threshold)
 
     def save(self, folder: Path) -> None:
-        arrays = {**vars(self.affinity), "weights": self.weights, "threshold": self.threshold}
+        arrays = {**vars(self), **vars(self.affinity)}
+        del arrays["affinity"]
         for name, array in arrays.items():
             np.save(folder / f"{name}.npy", array)
 
@@ -98,4 +113,5 @@ class OffTopic:
         self, keywords: Ragged, text: np.ndarray, n_own: int, lexicon: Lexicon
     ) -> np.ndarray:
         """The log odds that each keyword comes from another article."""
-        return log_odds(evidence(keywords, text, n_own, lexicon, self.affinity), self.weights)
+        signals = in_order(evidence(keywords, text, n_own, lexicon, self.affinity), self.signals)
+        return log_odds(np.column_stack(signals), self.weights)

@@ -18,6 +18,8 @@ class Stage:
     """The stages that it cannot do without."""
     wants: tuple[str, ...] = ()
     """The stages that it uses if the run has them."""
+    after: tuple[str, ...] = ()
+    """The stages that it waits for without reading them, since both take much memory."""
     settings: tuple[str, ...] = ()
     """The keys, or whole sections, that it reads. No others are visible to it."""
     study: str | None = None
@@ -42,3 +44,7 @@ class Stage:
     @property
     def upstream(self) -> tuple[str, ...]:
         return self.needs + self.wants
+
+    @property
+    def predecessors(self) -> tuple[str, ...]:
+        return self.upstream + self.after

@@ -8,13 +8,13 @@ from datetime import UTC, datetime
 from functools import partial
 from typing import Self
 
-from embedflow.errors import Cancelled
-from embedflow.stages.declaration import Stage
+from embedflow.errors import Cancelled, InputError
+from embedflow.stages.declaration import ALWAYS, Stage
 from embedflow.stages.memory import PeakMemory
 from embedflow.stages.outcome import Observer, Outcome, Step
-from embedflow.stages.planner import UNCHANGED, Planner, outcome_of
+from embedflow.stages.planner import UNCHANGED, outcome_of, planner_for
 from embedflow.stages.recording import check_destination, record_run
-from embedflow.stages.request import Request
+from embedflow.stages.request import EVERY_STUDY, Request
 from embedflow.stages.unit import Built, Unit, build_unit
 from embedflow.stages.workers import InProcess, Workers
 from embedflow.store.cache import Cache
@@ -33,20 +33,22 @@ class Execution:
         self.observer = observer or Observer()
         self.id = new_run_id()
         self._started = datetime.now(UTC)
-        self._planner = Planner(request)
+        self._planner = planner_for(request)
         self.stages = self._planner.stages
         self.workspace = self._planner.workspace
         self.input_bytes = sum(file.path.stat().st_size for file in self._planner.files)
-        check_destination(request, self._planner)
+        check_destination(self._planner)
         self._outcomes: dict[str, Outcome] = {}
         self._turns = {stage.name: threading.Lock() for stage in self.stages}
         self._cancelled = threading.Event()
         self._resources = ExitStack()
+        self._has_unrecorded_work = False
 
     def __enter__(self) -> Self:
         self.workspace.create()
         self._planner.memo.save()
         lease = self._resources.enter_context(leased(self.workspace.layout, self.id))
+        self._resources.callback(lambda: None if self._has_unrecorded_work else lease.give_up())
         self._cache = Cache(self.workspace.layout, lease)
         for run in self._planner.pinned_runs.values():
             lease.hold(run.id)
@@ -72,7 +74,7 @@ class Execution:
         Threads that ask for the same stage share one result. A stage that failed is tried again.
         """
         stage = next(stage for stage in self.stages if stage.name == name)
-        for other in stage.upstream:
+        for other in stage.predecessors:
             if other not in self._outcomes:
                 self.run_stage(other)
         with self._turns[name]:
@@ -84,7 +86,26 @@ class Execution:
     def finish(self) -> RunRecord:
         """Settle what is left, write the result files, and record the run."""
         outcomes = [self.run_stage(stage.name) for stage in self.stages]
-        return record_run(self.id, self._started, self.request, self._planner, outcomes)
+        self._check_suits_a_study()
+        record = record_run(self.id, self._started, self._planner, outcomes)
+        self._has_unrecorded_work = False
+        return record
+
+    def _check_suits_a_study(self) -> None:
+        """A run without a finding must not take the place of one that has some."""
+        only = self.request.only
+        studies = [stage for stage in self.stages if stage.study not in (None, ALWAYS)]
+        asked = [
+            s
+            for s in studies
+            if s.study in only or (EVERY_STUDY in only and "report" not in s.needs)
+        ]
+        reasons = [self._outcomes[stage.name].left_out for stage in asked]
+        if reasons and all(reasons) and not self.request.until:
+            causes = " ".join(dict.fromkeys(filter(None, reasons)))
+            raise InputError(
+                f"The input suits none of the studies, so nothing is changed. {causes}"
+            )
 
     def _settle(self, stage: Stage) -> Outcome:
         if reason := self._planner.blocker(stage, self._outcomes):
@@ -100,10 +121,11 @@ class Execution:
         reasons = {key: self._planner.reason(unit, self._cache) for key, unit in missing.items()}
         memory = PeakMemory()
         if missing:
+            self._has_unrecorded_work = True
             self.observer.started(stage.name, "; ".join(dict.fromkeys(reasons.values())))
             with memory:
                 done |= zip(missing, self._build(stage, list(missing.values())), strict=True)
-        if units:
+        if units and not self.request.is_sweep_point:
             self._cache.note_latest(units[0].recipe)
 
         results = [done[unit.recipe.key] for unit in units]

@@ -6,31 +6,36 @@ from pathlib import Path
 
 from embedflow.corpus.discovery import check_read, discover
 from embedflow.errors import InputError
-from embedflow.fingerprint import code_digests, library_versions
+from embedflow.fingerprint import Code
+from embedflow.settings.loading import with_overrides
+from embedflow.settings.model import Settings, flattened
 from embedflow.stages.declaration import Stage
 from embedflow.stages.outcome import Outcome, Step
-from embedflow.stages.request import Request
+from embedflow.stages.request import EVERY_STUDY, Request
 from embedflow.stages.selection import selected_stages
 from embedflow.stages.unit import KeyedFile, Unit
 from embedflow.store.artifact import Artifact
 from embedflow.store.cache import Cache
 from embedflow.store.digests import DigestMemo, digest_of_value, stamp_of
 from embedflow.store.recipe import Recipe
+from embedflow.store.runs import RunRecord
 from embedflow.store.workspace import Workspace
 
 UNCHANGED = "unchanged"
+_NOT_OF_RESULTS = ("cluster.", "service.", "refresh.", "openalex.")
 _NEW_PART = {"file": "new or edited file", "shard": "new or changed records"}
 
 
 class Planner:
     def __init__(self, request: Request) -> None:
+        self.request = request
         self.settings = request.settings
         self.workspace = Workspace(request.workspace)
         self.stages = selected_stages(request)
         self.memo = DigestMemo(self.workspace.path / "input-digests.json", settling_seconds=2)
+        self.code = Code()
         self._recipes: dict[str, Recipe] = {}
         found = discover(request.inputs)
-        self._inputs = request.inputs
         self.passed_over = found.passed_over
         # In the order of their content, so that renaming a file changes nothing.
         self.files = sorted(map(self._keyed, found.files), key=lambda file: file.digest)
@@ -85,7 +90,8 @@ class Planner:
     def check_read(self, ingested: Outcome) -> None:
         read = zip(self.files, ingested.artifacts, strict=True)
         reasons = {file.path: artifact.facts.get("passed_over") for file, artifact in read}
-        check_read(reasons, self._inputs, skip_unreadable=self.settings.corpus.skip_unreadable)
+        skip = self.settings.corpus.skip_unreadable
+        check_read(reasons, self.request.inputs, skip_unreadable=skip)
 
     def reason(self, unit: Unit, cache: Cache) -> str:
         """Why a unit that is not in the store has to be built."""
@@ -150,7 +156,7 @@ class Planner:
         if stage.name not in self._recipes:
             settings = self.settings.values_of(stage.settings) | dict(stage.arguments)
             settings["build"] = stage.build
-            code, libraries = code_digests(stage.module), library_versions(stage.module)
+            code, libraries = self.code.digests(stage.module), self.code.libraries(stage.module)
             self._recipes[stage.name] = Recipe(stage.name, settings, {}, code, libraries)
         return replace(self._recipes[stage.name], inputs=inputs)
 
@@ -161,6 +167,50 @@ class Planner:
             return KeyedFile(path, self.memo.digest(path), stamp)
         except OSError as error:
             raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+
+
+def planner_for(request: Request) -> Planner:
+    """With the current run's other studies added, if the request leaves them as they are.
+
+    They cost nothing, and keep the report and the tables that studies share whole.
+    """
+    asked = Planner(request)
+    current = None if request.until else asked.workspace.runs.current()
+    if current is None or EVERY_STUDY in request.only or set(current.only) <= set(request.only):
+        return asked
+    digests = {file.get("digest") for file in current.inputs} - {None}
+    if digests != {file.digest for file in asked.files}:
+        return asked
+    try:
+        only = tuple(dict.fromkeys([*current.only, *request.only]))
+        whole = Planner(replace(request, only=only, settings=_merged_settings(asked, current)))
+    except InputError:  # such as a file that only the other studies read, and that has gone
+        return asked
+    own = {stage.name for stage in asked.stages}
+    gatherers = {stage.name for stage in whole.stages if stage.wants}
+    costly = {s.name for s in whole.stages if s.name not in own and not gatherers & {*s.upstream}}
+    pending = {step.stage for step in whole.plan() if step.is_pending}
+    return asked if pending & (costly - gatherers) else whole
+
+
+def _merged_settings(asked: Planner, current: RunRecord) -> Settings:
+    """The request's, but the current run's for what none of the request's own stages reads."""
+    given, stored = flattened(asked.settings.model_dump()), flattened(current.settings)
+    defaults = flattened(Settings().model_dump())
+    merged = asked.settings
+    own = _declarations(asked.stages, merged)
+    for key, value in stored.items():
+        if key.startswith(_NOT_OF_RESULTS) or given.get(key, ()) != defaults.get(key):
+            continue
+        if value != asked.settings.values_of([key])[key]:
+            trial = with_overrides(merged, {key: value})
+            stages = selected_stages(replace(asked.request, settings=trial))
+            merged = trial if _declarations(stages, trial) == own else merged
+    return merged
+
+
+def _declarations(stages: list[Stage], settings: Settings) -> list[object]:
+    return [(stage, settings.values_of(stage.settings)) for stage in stages if not stage.wants]
 
 
 def outcome_of(stage: Stage, artifacts: list[Artifact]) -> Outcome:

@@ -30,3 +30,7 @@ class Request:
     """Whether the run becomes the workspace's current one."""
     until: Sequence[str] = ()
     """If given, only these stages and what they use are run, and no result file is written."""
+
+    @property
+    def is_sweep_point(self) -> bool:
+        return bool(self.until) and not self.promote

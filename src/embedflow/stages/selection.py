@@ -20,7 +20,7 @@ def selected_stages(request: Request) -> list[Stage]:
     chosen = _reachable(roots, {name: stage.needs for name, stage in declared.items()})
 
     kept: dict[str, Stage] = {}
-    upstream = {name: stage.upstream for name, stage in declared.items() if name in chosen}
+    upstream = {name: stage.predecessors for name, stage in declared.items() if name in chosen}
     for name in TopologicalSorter(upstream).static_order():
         if name in chosen:
             stage = declared[name]
@@ -31,8 +31,8 @@ def selected_stages(request: Request) -> list[Stage]:
     if request.until:
         ends = [name for name in request.until if name in kept]
         used = _reachable(ends, {name: stage.upstream for name, stage in kept.items()})
-        return [stage for stage in kept.values() if stage.name in used]
-    return list(kept.values())
+        kept = {name: stage for name, stage in kept.items() if name in used}
+    return [replace(s, after=tuple(filter(kept.get, s.after))) for s in kept.values()]
 
 
 def _reachable(roots: list[str], edges: dict[str, tuple[str, ...]]) -> set[str]:

@@ -12,11 +12,11 @@ from pkgutil import resolve_name
 from filelock import FileLock, Timeout
 
 from embedflow.errors import InputError, Unsuitable
-from embedflow.fingerprint import code_digests
+from embedflow.fingerprint import LOADED
 from embedflow.settings.model import Settings
 from embedflow.stages.declaration import Stage
 from embedflow.stages.job import Job
-from embedflow.stages.workers import InProcess, Workers
+from embedflow.stages.workers import InProcess, Workers, use_one_blas_thread
 from embedflow.store.artifact import Artifact
 from embedflow.store.cache import Cache
 from embedflow.store.digests import stamp_of
@@ -66,11 +66,7 @@ def build_unit(
     cache: Cache, unit: Unit, workers: Workers | None = None, advance: Advance | None = None
 ) -> Built:
     """Build and publish under the key's lock, so that runs which meet share the work."""
-    if code_digests(unit.stage.module) != unit.recipe.code:
-        raise InputError(
-            f"A worker has other code for the stage {unit.stage.name} than the run was planned "
-            "with. Install the same embedflow everywhere, and run again."
-        )
+    _check_code(unit)
     advance = advance or (lambda done, total: None)
     lock = cache.layout.lock(f"key {unit.recipe.key}")
     while not _acquired(lock):
@@ -83,6 +79,18 @@ def build_unit(
         return Built(artifact, ran=True, seconds=time.perf_counter() - started)
     finally:
         lock.release()
+
+
+def _check_code(unit: Unit) -> None:
+    """The key promises the code of the plan, so no other may be stored under it."""
+    stage = unit.stage
+    if edited := LOADED.edited_since(stage.module):
+        raise InputError(f"{edited[0]} was edited after this process had started. Run again.")
+    if LOADED.digests(stage.module) != unit.recipe.code:
+        raise InputError(
+            f"A worker has other code for the stage {stage.name} than the run was planned "
+            "with. Install the same embedflow everywhere, and run again."
+        )
 
 
 def _acquired(lock: FileLock) -> bool:
@@ -132,12 +140,15 @@ def _build(cache: Cache, unit: Unit, workers: Workers, advance: Advance) -> Arti
 def _call(unit: Unit, job: Job) -> str | None:
     """Run the build function; give the reason if the corpus does not suit it."""
     try:
-        resolve_name(unit.stage.build)(job)
+        build = resolve_name(unit.stage.build)
+        use_one_blas_thread()
+        build(job)
     except Unsuitable as reason:
         shutil.rmtree(job.out)
         job.out.mkdir()
         return str(reason)
     finally:
+        _check_code(unit)
         for file in unit.files.values():
             file.check_unchanged()
     return None

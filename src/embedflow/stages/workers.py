@@ -1,11 +1,14 @@
 """The one interface through which sharded work is spread."""
 
 import os
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from typing import Protocol, TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+_limiting = threading.Lock()
 
 
 class Workers(Protocol):
@@ -23,6 +26,19 @@ class Workers(Protocol):
 
 def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def use_one_blas_thread() -> None:
+    """For the rest of the process, and for every library that is loaded by now.
+
+    A matrix product rounds differently on more threads, and stages use the cores themselves.
+    """
+    from threadpoolctl import OpenBLASController, threadpool_limits
+
+    with _limiting:
+        threadpool_limits(1)
+        # Else the next stage's thread could not limit a library that it has just loaded.
+        OpenBLASController.clear_controlling_thread()
 
 
 class InProcess:

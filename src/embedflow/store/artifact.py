@@ -8,8 +8,8 @@ from embedflow.files import read_json, sync, write_json
 from embedflow.store.digests import DigestMemo, digest_of_file, digest_of_value
 from embedflow.store.recipe import Recipe
 
-FORMAT = 1
-"""The version of the workspace's layout and of every record in it."""
+FORMAT = 2
+"""The version of the workspace's layout and of every record in it. Earlier ones are read too."""
 
 _MANIFEST = "manifest.json"
 _MEMO = ".digests.json"

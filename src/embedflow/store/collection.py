@@ -1,5 +1,6 @@
 """Freeing the space of old runs. Only the store's own folders are ever touched."""
 
+import re
 import shutil
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
@@ -8,12 +9,15 @@ from pathlib import Path
 
 from filelock import Timeout
 
+from embedflow.errors import InputError
 from embedflow.files import read_json
 from embedflow.store.cache import move_to_trash
-from embedflow.store.leases import COLLECTING, live_leases
+from embedflow.store.leases import COLLECTING, in_use
 from embedflow.store.results import remove_results
 from embedflow.store.runs import RunRecord
 from embedflow.store.workspace import Workspace
+
+_OWN_NAME = re.compile("[0-9a-f]{32}")
 
 
 @dataclass(frozen=True)
@@ -33,17 +37,17 @@ class Garbage:
 
 
 def collect(workspace: Workspace, retention: Retention, *, delete: bool) -> Garbage:
-    """Find what no current, named, pinned, recent or running run needs; remove it if asked."""
+    """Find what no current, named, pinned, recent or open run needs; remove it if asked."""
     layout = workspace.layout
     with layout.lock("labels"), layout.lock(COLLECTING), ExitStack() as held:
         # Leases first: a run saves its record before it gives up its lease.
-        leases = live_leases(layout)
+        leased, lapsed = in_use(layout, retention.days * 86_400)
+        _check_accounted_for(workspace)
         runs = workspace.runs.all()
-        kept = _kept(workspace, runs, retention, in_use={*leases}.union(*leases.values()))
-        used = {d for run in runs if run.id in kept for ds in run.artifacts.values() for d in ds}
-        used = used.union(*leases.values())
-        folders = [folder for folder in layout.artifacts.glob("*") if folder.name not in used]
-        for site in layout.building.glob("*"):
+        kept = _kept(workspace, runs, retention, leased)
+        used = leased.union(*(workspace.runs.digests_in(run) for run in runs if run.id in kept))
+        folders = [folder for folder in _own_folders(layout.artifacts) if folder.name not in used]
+        for site in _own_folders(layout.building):
             if _is_older(site, retention):  # a younger one may hold a checkpoint worth resuming
                 with suppress(Timeout):
                     held.enter_context(layout.lock(f"key {site.name}").acquire(blocking=False))
@@ -52,20 +56,37 @@ def collect(workspace: Workspace, retention: Retention, *, delete: bool) -> Garb
         garbage = Garbage(old, folders, sum(map(_size, [*folders, *(run.folder for run in old)])))
         if delete:
             _remove(workspace, garbage)
+            for lease in lapsed:
+                lease.unlink(missing_ok=True)
     if delete:
         for folder in layout.trash.glob("*"):
             shutil.rmtree(folder, ignore_errors=True)
     return garbage
 
 
+def _check_accounted_for(workspace: Workspace) -> None:
+    if damaged := workspace.runs.unreadable():
+        raise InputError(
+            f"The record of run {damaged[0].name} is damaged or missing, so nothing is removed: "
+            f"any artifact may be that run's. Restore {damaged[0] / 'run.json'} from a backup. Or "
+            "give the run up: delete its folder, free its name, and make another run current."
+        )
+
+
+def _own_folders(parent: Path) -> list[Path]:
+    return [path for path in parent.glob("*") if _OWN_NAME.fullmatch(path.name) and path.is_dir()]
+
+
 def _kept(
-    workspace: Workspace, runs: list[RunRecord], retention: Retention, in_use: set[str]
-) -> set[str | None]:
+    workspace: Workspace, runs: list[RunRecord], retention: Retention, leased: set[str]
+) -> set[str]:
     history = workspace.runs
     since = datetime.now(UTC) - timedelta(days=retention.days)
-    kept = {history.current_id, *history.names().values(), *in_use}
+    # A long sweep must not push out the runs that a rollback goes back to.
+    kept = {*history.promoted_ids[-max(retention.last, 1) :], *history.names().values(), *leased}
     kept |= {run.id for run in runs[::-1][: retention.last]}
     kept |= {run.id for run in runs if datetime.fromisoformat(run.started) >= since}
+    kept |= {id_ for run in runs if run.id in kept for id_ in run.inherited.values()}
     for run in reversed(runs):  # a run can only pin an earlier one
         if run.id in kept:
             kept.update(run.pinned_runs)

@@ -1,16 +1,21 @@
 """The results folder: copies for the user, which never overwrite a file of the user's."""
 
+import errno
 import shutil
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
+from embedflow.corpus.discovery import RESULTS_LIST, listed_results
 from embedflow.errors import InputError
 from embedflow.files import read_json, sync, write_json
 from embedflow.store.digests import digest_of_file
 
-MANIFEST = ".embedflow-results.json"
 _INCOMING = ".embedflow-incoming"
+
+Writers = Mapping[str, Callable[[Path], object]]
+"""Each makes its file at the path that it is given."""
 
 
 def check_no_collision(folder: Path, names: Iterable[str]) -> None:
@@ -18,7 +23,7 @@ def check_no_collision(folder: Path, names: Iterable[str]) -> None:
     nearest = next(path for path in (folder, *folder.parents) if path.exists())
     if not nearest.is_dir():
         raise InputError(f"{nearest} is a file, so it cannot hold the results. Change --out.")
-    listed = _listed(folder)
+    listed = listed_results(folder)
     taken = [n for n in names if (folder / n).exists() and not _is_ours(folder, n, listed)]
     if taken:
         raise InputError(
@@ -27,46 +32,84 @@ def check_no_collision(folder: Path, names: Iterable[str]) -> None:
         )
 
 
-def write_results(folder: Path, writers: Mapping[str, Callable[[Path], object]]) -> None:
-    """Replace the earlier results. Each writer makes its file at the path that it is given."""
+def write_results(
+    folder: Path, writers: Writers, *, keep: Collection[str] = (), origin: Any = None
+) -> None:
+    """Replace the earlier results, all or none. Those named in `keep` stay as they are.
+
+    `origin` is noted for each new file, for `earlier_results` to give back.
+    """
     check_no_collision(folder, writers)
     incoming = folder / _INCOMING
     shutil.rmtree(incoming, ignore_errors=True)
-    incoming.mkdir(parents=True)
+    (incoming / _INCOMING).mkdir(parents=True)
     try:
         for name, write in writers.items():
             write(incoming / name)
-        digests = {name: digest_of_file(incoming / name) for name in writers}
-        earlier = _listed(folder)
+        digests = {name: [digest_of_file(incoming / name)] for name in writers}
+        earlier, origins = listed_results(folder), _origins(folder)
+        changed = [name for name in digests if not _is_ours(folder, name, digests)]
+        dropped = [
+            n for n in earlier if n not in {*digests, *keep} and _is_ours(folder, n, earlier)
+        ]
+        for name in changed:
+            sync(incoming / name)
         # While files are swapped both versions are listed, so a crash leaves none unaccounted for.
-        both = {name: [*earlier.get(name, []), digest] for name, digest in digests.items()}
-        write_json(folder / MANIFEST, {"files": earlier | both})
-        for name, digest in digests.items():
-            if digest not in earlier.get(name, []) or not _is_ours(folder, name, {name: [digest]}):
-                sync(incoming / name)
-                (incoming / name).replace(folder / name)
-        for name in earlier.keys() - digests.keys():
-            if _is_ours(folder, name, earlier):
-                (folder / name).unlink()
-        write_json(folder / MANIFEST, {"files": {name: [d] for name, d in digests.items()}})
+        both = {name: [*earlier.get(name, []), *own] for name, own in digests.items()}
+        write_json(folder / RESULTS_LIST, {"files": earlier | both, "origins": origins})
+        _swap(folder, [*changed, *dropped])
+        # An edited result is the user's now, but stays listed so that it is never read as input.
+        files = {name: own for name, own in earlier.items() if (folder / name).exists()} | digests
+        origins = {name: origins.get(name) for name in files} | dict.fromkeys(digests, origin)
+        write_json(folder / RESULTS_LIST, {"files": files, "origins": origins})
     finally:
         shutil.rmtree(incoming, ignore_errors=True)
 
 
+def earlier_results(folder: Path) -> dict[str, Any]:
+    """The origin of each result file that is in the folder."""
+    origins = _origins(folder)
+    return {name: origins.get(name) for name in listed_results(folder) if (folder / name).exists()}
+
+
+def _swap(folder: Path, names: list[str]) -> None:
+    """Move each old file aside and any new one in. If one fails, all go back."""
+    incoming, aside = folder / _INCOMING, folder / _INCOMING / _INCOMING
+    moves = [
+        (source, target)
+        for name in names
+        for source, target in ((folder / name, aside / name), (incoming / name, folder / name))
+        if source.exists()
+    ]
+    done = []
+    try:
+        for source, target in moves:
+            source.replace(target)
+            done.append((source, target))
+    except BaseException as error:
+        for earlier_source, earlier_target in reversed(done):
+            earlier_target.replace(earlier_source)
+        if isinstance(error, OSError) and error.errno not in (errno.ENOSPC, errno.EDQUOT):
+            raise InputError(
+                f"{folder / source.name} cannot be replaced ({error.strerror}), so all results "
+                "there are left as they were. Close it if it is open, and run again."
+            ) from None
+        raise
+
+
 def remove_results(folder: Path) -> None:
     """Remove the untouched result files, and the folder if nothing else is in it."""
-    listed = _listed(folder)
+    listed = listed_results(folder)
     for name in listed:
         if _is_ours(folder, name, listed):
             (folder / name).unlink()
-    (folder / MANIFEST).unlink(missing_ok=True)
+    (folder / RESULTS_LIST).unlink(missing_ok=True)
     with suppress(OSError):
         folder.rmdir()
 
 
-def _listed(folder: Path) -> dict[str, list[str]]:
-    files = read_json(folder / MANIFEST).get("files", {})
-    return {name: digests for name, digests in files.items() if Path(name).name == name}
+def _origins(folder: Path) -> dict[str, Any]:
+    return read_json(folder / RESULTS_LIST).get("origins", {})
 
 
 def _is_ours(folder: Path, name: str, listed: Mapping[str, list[str]]) -> bool:

@@ -2,23 +2,27 @@
 
 import re
 import secrets
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from datetime import UTC, datetime
+from itertools import zip_longest
 from pathlib import Path
-from typing import Any
+from typing import Any, get_origin
 
 from embedflow.errors import InputError
 from embedflow.files import read_json, sync, write_json
 from embedflow.store.artifact import FORMAT, Artifact, read_artifact
+from embedflow.store.digests import digest_of_value
 from embedflow.store.layout import Layout
 
 CURRENT = "current"
 _RECORD = "run.json"
+_ID_TIME = "%Y%m%d-%H%M%S"
+_DIGEST = re.compile(r"\b[0-9a-f]{32}\b")
 _NAME = re.compile(r"[^\W\d][\w.-]{0,63}")
 
 
 def new_run_id() -> str:
-    return f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
+    return f"{datetime.now(UTC):{_ID_TIME}}-{secrets.token_hex(2)}"
 
 
 def check_run_name(name: str) -> None:
@@ -31,29 +35,36 @@ def check_run_name(name: str) -> None:
 
 @dataclass(frozen=True)
 class RunRecord:
+    """Every field after `artifacts` has a default, which stands in where a record lacks it."""
+
     layout: Layout
     id: str
     started: str
-    seconds: float
-    only: list[str]
-    settings: dict[str, Any]
-    """Nested by section, as in a settings file."""
-    inputs: list[dict[str, Any]]
-    """The path and digest of each file, and `passed_over` with the reason if it was not read."""
-    versions: dict[str, str]
     artifacts: dict[str, list[str]]
     """The digests of each stage that gave a result."""
-    facts: dict[str, dict[str, Any]]
+    format: int = FORMAT
+    seconds: float = 0.0
+    only: list[str] = field(default_factory=list)
+    settings: dict[str, Any] = field(default_factory=dict)
+    """Nested by section, under the names of the version that made the run."""
+    inputs: list[dict[str, Any]] = field(default_factory=list)
+    """The path and digest of each file, and `passed_over` with the reason if it was not read."""
+    versions: dict[str, str] = field(default_factory=dict)
+    facts: dict[str, dict[str, Any]] = field(default_factory=dict)
     """Each stage's facts, kept here so that the history needs no artifact."""
-    notes: dict[str, dict[str, Any]]
-    left_out: dict[str, str]
-    stages: list[dict[str, Any]]
+    notes: dict[str, dict[str, Any]] = field(default_factory=dict)
+    left_out: dict[str, str] = field(default_factory=dict)
+    stages: list[dict[str, Any]] = field(default_factory=list)
     """The rows of `stages.csv`."""
-    results: dict[str, list[str]]
+    results: dict[str, list[str]] = field(default_factory=dict)
     """For each result file, its stage and its name in that stage's artifact."""
-    pinned_runs: list[str]
+    pinned_runs: list[str] = field(default_factory=list)
     """The earlier runs that this one took artifacts from."""
-    chosen_out: str | None
+    chosen_out: str | None = None
+    inherited: dict[str, str] = field(default_factory=dict)
+    """For each stage of a study that this run did not do, the run that still answers for it."""
+    notices: list[str] = field(default_factory=list)
+    """What the run displaced, and what of earlier runs stands beside it."""
 
     @property
     def folder(self) -> Path:
@@ -69,7 +80,18 @@ class RunRecord:
         """The rows of `metrics.csv`."""
         rows = self.facts.get("metrics", {}).get("rows", [])
         seconds = self.notes.get("metrics", {}).get("seconds", [])
-        return [row | {"seconds": s} for row, s in zip(rows, seconds, strict=True)]
+        return [row | {"seconds": s} for row, s in zip_longest(rows, seconds[: len(rows)])]
+
+    @property
+    def corpus_digest(self) -> str:
+        """The same for runs that read the same files in the same way."""
+        files = sorted(filter(None, (file.get("digest") for file in self.inputs)))
+        return digest_of_value([files, self.settings.get("corpus")])
+
+    @property
+    def reading(self) -> dict[str, Any]:
+        """The settings with which files of manuscripts are read, by key."""
+        return {"corpus.columns": self.settings.get("corpus", {}).get("columns", {})}
 
     @property
     def out(self) -> Path:
@@ -78,13 +100,30 @@ class RunRecord:
     def has(self, stage: str) -> bool:
         return stage in self.artifacts
 
+    def source_of(self, stage: str) -> "RunRecord":
+        """The run that answers for the stage: this one, unless it did other studies alone."""
+        return Runs(self.layout).open(self.inherited[stage]) if stage in self.inherited else self
+
+    def caveat(self, stage: str) -> str | None:
+        """What must be said of an answer from `source_of(stage)`."""
+        source = self.source_of(stage)
+        if source is self or source.corpus_digest == self.corpus_digest:
+            return None
+        return (
+            f"This comes from run {source.id}, which read other articles than run {self.id}. "
+            "That run left this study as it was."
+        )
+
     def artifact(self, stage: str) -> Artifact:
         (artifact,) = self.parts(stage)
         return artifact
 
     def parts(self, stage: str) -> list[Artifact]:
         if stage in self.left_out:
-            raise InputError(f"Run {self.id} left out the stage {stage}. {self.left_out[stage]}")
+            raise InputError(
+                f"Run {self.id} left out the stage {stage}. {self.left_out[stage]} An earlier run "
+                "may have it: see `embedflow runs`, and `embedflow runs rollback`."
+            )
         if not self.has(stage):
             raise InputError(
                 f"Run {self.id} has no stage {stage}: it was made with --only "
@@ -127,14 +166,21 @@ class Runs:
 
     @property
     def current_id(self) -> str | None:
-        promoted = self._labels().get("promoted")
-        return promoted[-1] if promoted else None
+        return next(reversed(self.promoted_ids), None)
+
+    @property
+    def promoted_ids(self) -> list[str]:
+        """The runs that have been current, the present one last."""
+        return self._labels().get("promoted", [])
+
+    def current(self) -> RunRecord | None:
+        """None also if its record is damaged, which must not keep a new run from replacing it."""
+        return self._read(self.current_id) if self.current_id else None
 
     @property
     def previous_id(self) -> str | None:
         """The run that a rollback would make current."""
-        earlier = self._labels().get("promoted", [])[:-1]
-        return next((id_ for id_ in reversed(earlier) if self._read(id_)), None)
+        return next((id_ for id_ in reversed(self.promoted_ids[:-1]) if self._read(id_)), None)
 
     def names(self) -> dict[str, str]:
         """The run id of each name."""
@@ -142,22 +188,27 @@ class Runs:
 
     def save(self, record: RunRecord) -> None:
         stored = {f.name: getattr(record, f.name) for f in fields(record) if f.name != "layout"}
-        write_json(record.folder / _RECORD, {"format": FORMAT, **stored})
+        write_json(record.folder / _RECORD, stored)
         sync(record.folder)
 
     def forget(self, record: RunRecord) -> None:
         (record.folder / _RECORD).unlink(missing_ok=True)
 
     def unreadable(self) -> list[Path]:
-        """The folders of runs whose record is damaged."""
-        folders = (record.parent for record in self.layout.runs.glob(f"*/{_RECORD}"))
-        return [folder for folder in folders if self._read(folder.name) is None]
+        """The folders of runs whose record is damaged, or gone though the run is in use."""
+        ids = {record.parent.name for record in self.layout.runs.glob(f"*/{_RECORD}")}
+        ids |= {*self.promoted_ids[-1:], *self.names().values()}
+        return [self.layout.runs / id_ for id_ in sorted(ids) if self._read(id_) is None]
+
+    def digests_in(self, record: RunRecord) -> set[str]:
+        """All that the record mentions, also under keys that this version does not know."""
+        return set(_DIGEST.findall((record.folder / _RECORD).read_text(errors="replace")))
 
     def promote(self, reference: str) -> RunRecord:
         """Make a run the one that answers questions."""
         with self.layout.lock("labels"):
             record = self.open(reference)
-            earlier = [id_ for id_ in self._labels().get("promoted", []) if id_ != record.id]
+            earlier = [id_ for id_ in self.promoted_ids if id_ != record.id]
             self._relabel(promoted=[*earlier[-100:], record.id])
         return record
 
@@ -167,7 +218,7 @@ class Runs:
             previous = self.previous_id
             if previous is None:
                 raise InputError("No earlier run was current, so there is none to roll back to.")
-            promoted = self._labels()["promoted"]
+            promoted = self.promoted_ids
             self._relabel(promoted=promoted[: promoted.index(previous) + 1])
         return self.open(previous)
 
@@ -205,7 +256,32 @@ class Runs:
 
     def _read(self, run_id: str) -> RunRecord | None:
         stored = read_json(self.layout.runs / run_id / _RECORD)
-        stored.pop("format", None)
-        if stored.keys() != {f.name for f in fields(RunRecord)} - {"layout"}:
+        known: dict[str, Any] = {
+            f.name: stored[f.name]
+            for f in fields(RunRecord)
+            if f.name != "layout" and _is_a(stored.get(f.name), f.type)
+        }
+        if "artifacts" not in known:
             return None
-        return RunRecord(self.layout, **stored)
+        known = {"started": _time_in(run_id)} | known | {"id": run_id}
+        record = RunRecord(self.layout, **known)
+        return record if "facts" in known else replace(record, facts=_stored_facts(record))
+
+
+def _is_a(value: Any, kind: Any) -> bool:
+    container = get_origin(kind)
+    plain = container if container in (dict, list) else (int | float if kind is float else kind)
+    return value is not None and isinstance(value, plain)
+
+
+def _time_in(run_id: str) -> str:
+    try:
+        return datetime.strptime(run_id[:15], _ID_TIME).replace(tzinfo=UTC).isoformat()
+    except ValueError:
+        return datetime.now(UTC).isoformat()
+
+
+def _stored_facts(record: RunRecord) -> dict[str, dict[str, Any]]:
+    whole = {stage: digests[0] for stage, digests in record.artifacts.items() if len(digests) == 1}
+    found = {stage: read_artifact(record.layout.artifacts / d) for stage, d in whole.items()}
+    return {stage: artifact.facts for stage, artifact in found.items() if artifact}

@@ -19,10 +19,10 @@ class Workspace:
         self.layout = Layout(self.path)
         self.runs = Runs(self.layout)
         found = read_json(self.path / MARKER).get("format", FORMAT)
-        if found != FORMAT:
+        if found not in range(1, FORMAT + 1):
             raise InputError(
                 f"The workspace {self.path} has format {found}, and this version of embedflow "
-                f"reads format {FORMAT}. Upgrade embedflow, or choose another --workspace."
+                f"reads formats up to {FORMAT}. Upgrade embedflow, or choose another --workspace."
             )
 
     @property
@@ -34,13 +34,14 @@ class Workspace:
             raise InputError(f"The workspace {self.path} is a file. Choose another --workspace.")
         # Listed before the marker is looked for: another run may be creating the same workspace.
         has_content = any(self.path.glob("[!.]*"))
-        if not self.exists:
-            if has_content:
-                # `gc` deletes here and git ignores it, so it must hold nothing of the user's.
-                raise InputError(
-                    f"{self.path} holds other files and is not an embedflow workspace. "
-                    "Choose a new or empty folder as --workspace."
-                )
+        if has_content and not self.exists:
+            # `gc` deletes here and git ignores it, so it must hold nothing of the user's.
+            raise InputError(
+                f"{self.path} holds other files and is not an embedflow workspace. "
+                "Choose a new or empty folder as --workspace."
+            )
+        # An older version must refuse it from now on: its `gc` would not know the new records.
+        if read_json(self.path / MARKER).get("format") != FORMAT:
             write_json(self.path / MARKER, {"format": FORMAT})
         if not (self.path / ".gitignore").exists():
             (self.path / ".gitignore").write_text("*\n")

@@ -14,6 +14,9 @@ from embedflow.text.chunks import chunked
 from embedflow.text.ragged import Ragged
 from embedflow.text.stopwords import BREAK, STOP_WORDS
 
+TOKENIZER = "english-words"
+"""Stored with every model. Other tokens or stems for the same text call for another name."""
+
 _LETTER = r"[\p{L}\p{N}&&\P{Greek}]"
 _PUNCTUATION = r'[.,;:!?()\[\]—"“”]'
 _TOKEN = "|".join(

@@ -86,7 +86,7 @@ def finder_page() -> HTMLResponse:
 @router.post("/api/recommend")
 def recommend(question: Question, followed: Followed) -> Recommendation:
     """The likeliest journals for a manuscript, with the evidence for each."""
-    finder = followed.get(finder_of)
+    finder = followed.get("finder", finder_of)
     selection = finder.select(question.among)
     answer = finder.recommend(
         question.title,
@@ -95,13 +95,13 @@ def recommend(question: Question, followed: Followed) -> Recommendation:
         among=selection,
         size_prior=question.size_prior,
     )
-    return Recommendation(**vars(answer), notes=selection.notes)
+    return Recommendation(**vars(answer), notes=(*followed.caveats("finder"), *selection.notes))
 
 
 @router.post("/api/scope")
 def scope(question: ScopeQuestion, followed: Followed) -> Fit:
     """How well a submission fits a journal, with better homes if it does not."""
-    (fit,) = followed.get(finder_of).scope(
+    (fit,) = followed.get("finder", finder_of).scope(
         question.journal,
         one_manuscript(question.title, question.abstract),
         top=question.top,
@@ -114,13 +114,13 @@ def scope(question: ScopeQuestion, followed: Followed) -> Fit:
 @router.get("/api/competitors")
 def competitors(journal: str, followed: Followed, top: int = 10) -> list[Competitor]:
     """The journals that this one's own articles would most likely go to instead."""
-    return followed.get(finder_of).competitors(journal, top=top)
+    return followed.get("finder", finder_of).competitors(journal, top=top)
 
 
 @router.get("/api/journals")
 def journals(followed: Followed) -> Catalogue:
     """Every candidate journal, with its place on the map."""
-    finder = followed.get(finder_of)
+    finder = followed.get("finder", finder_of)
     rows = finder.journals.select(list(Candidate.model_fields)).to_dicts()
     candidates = [Candidate(**row) for row in rows]
     return Catalogue(run=finder.run, size_prior=finder.size_prior, journals=candidates)

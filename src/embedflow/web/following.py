@@ -1,13 +1,15 @@
 """The run that the app answers from, which may change while it is running."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from threading import Lock
 from typing import Annotated, Any, TypeVar
 
 from fastapi import Depends, HTTPException, Request
 
 from embedflow.errors import InputError
-from embedflow.store.runs import RunRecord, Runs
+from embedflow.store.leases import reading
+from embedflow.store.runs import CURRENT, RunRecord, Runs
 
 Loaded = TypeVar("Loaded")
 
@@ -18,17 +20,24 @@ class FollowedRun:
         self._reference = reference
         self._loaded: dict[Callable[[RunRecord], Any], tuple[str, Any]] = {}
         self._lock = Lock()
+        if reference != CURRENT:
+            reading(runs.layout, runs.open(reference).id, self)
 
-    def get(self, load: Callable[[RunRecord], Loaded]) -> Loaded:
-        """What `load` makes of the run. It is called again only when that is another run."""
+    def get(self, stage: str, load: Callable[[RunRecord], Loaded]) -> Loaded:
+        """What `load` makes of the run that answers for the stage, loaded once for each run."""
         with self._lock:
             try:
-                run = self._runs.open(self._reference)
+                run = self._runs.open(self._reference).source_of(stage)
                 if load not in self._loaded or self._loaded[load][0] != run.id:
                     self._loaded[load] = run.id, load(run)
             except InputError as error:
                 raise HTTPException(503, str(error)) from None
             return self._loaded[load][1]
+
+    def caveats(self, stage: str) -> tuple[str, ...]:
+        with suppress(InputError):  # the question itself will say what is wrong
+            return tuple(filter(None, [self._runs.open(self._reference).caveat(stage)]))
+        return ()
 
 
 async def _followed(request: Request) -> FollowedRun:

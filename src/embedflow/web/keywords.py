@@ -34,11 +34,11 @@ class KeywordQuestion(BaseModel):
 
 
 @router.get("/keywords", include_in_schema=False)
-def keywords_page() -> HTMLResponse:
-    return page("keywords.html", "/keywords")
+def keywords_page(followed: Followed) -> HTMLResponse:
+    return page("keywords.html", "/keywords", caveats=followed.caveats("kdr"))
 
 
 @router.post("/api/keywords")
 def keywords(question: KeywordQuestion, followed: Followed) -> Audit:
     """A list's KDR and percentile, flags for each keyword, and keywords to add."""
-    return followed.get(auditor_of).audit(**question.model_dump())
+    return followed.get("kdr", auditor_of).audit(**question.model_dump())

@@ -15,16 +15,28 @@ from embedflow.finder.lexicon import known_ids
 from embedflow.finder.model import Model
 from embedflow.finder.similar import index_articles
 from embedflow.finder.storage import save_arrays
+from embedflow.finder.terms import FEATURES
 from embedflow.finder.training import OUTSIDE, Trainer
 from embedflow.stages.corpus.opening import open_texts
 from embedflow.stages.finder.inputs import labelled_of, sides_of, trainer_on
 from embedflow.stages.job import Job
 from embedflow.stages.text.opening import open_corpus
 from embedflow.tables import ROW_GROUP, read_parquet, read_rows
+from embedflow.text.tokenizer import TOKENIZER
+
+
+def build_candidates(job: Job) -> None:
+    """All that the fit takes from the split, so that another seed does not repeat it."""
+    articles, journals = _with_candidates(job)
+    articles.write_parquet(job.out / "articles.parquet")
+    journals.write_parquet(job.out / files.JOURNALS)
+    job.facts["min_articles"] = job.input("split").facts["min_articles"]
 
 
 def build(job: Job) -> None:
-    articles, journals = _with_candidates(job)
+    candidates = job.input("finder candidates")
+    articles = read_parquet(candidates.folder / "articles.parquet")
+    journals = read_parquet(candidates.folder / files.JOURNALS)
     journals.write_parquet(job.out / files.JOURNALS)
     corpus = open_corpus(job)
     trainer = trainer_on(corpus, len(journals), job.settings.finder)
@@ -41,9 +53,10 @@ def build(job: Job) -> None:
         journals=len(journals),
         articles=len(insiders),
         outsiders=len(articles) - len(insiders),
-        min_articles=job.input("split").facts["min_articles"],
+        min_articles=candidates.facts["min_articles"],
         terms=len(model.scorer.terms.idf),
-        size_prior=job.settings.finder.size_prior,
+        tokenizer=TOKENIZER,
+        features=FEATURES,
     )
     (job.out / files.DESCRIPTION).write_text(json.dumps({"format": files.FORMAT, **job.facts}))
 

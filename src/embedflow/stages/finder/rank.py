@@ -15,33 +15,45 @@ from embedflow.journals.ranking import labelled
 from embedflow.stages.finder.inputs import labelled_of, sides_of, trainer_on
 from embedflow.stages.job import Job
 from embedflow.stages.text.opening import open_corpus
+from embedflow.tables import read_parquet
 
 _IS_INSIDER = pl.col("journal") != OUTSIDE
 _MOST_TITLES_TESTED = 50_000
 
 
-def build(job: Job) -> None:
+def build_trial(job: Job) -> None:
+    """With the size prior and without, since the fit is the same."""
     started = time.perf_counter()
-    split, size_prior = job.input("split"), job.settings.finder.size_prior
+    split = job.input("split")
     sides, progress = sides_of(split), Progress(job.advance)
     train, test = labelled_of(sides.filter(~pl.col("test"))), labelled_of(sides.filter("test"))
     trainer = trainer_on(open_corpus(job), split.facts["journals"], job.settings.finder)
     model = fit_model(trainer, train, job.threads, progress)[0]
     survey = Survey(trainer.read, job.threads, progress.advance)
-    whole = outcomes(model, survey, test, size_prior=size_prior)
-    job.notes["seconds"] = {"both": {"finder": round(time.perf_counter() - started, 3)}}
+    outcomes(model, survey, test).write_parquet(job.out / "both.parquet")
+    job.notes["seconds"] = round(time.perf_counter() - started, 3)
 
+    articles = test.insiders.articles
+    parts = (trainer.read(articles[block]) for block in blocks(len(articles)))
+    n_values = sum(len(model.scorer.terms.weigh(texts)[0].values) for texts in parts)
+    # As a CSR matrix of float32 with int32 indices.
+    job.facts["memory_bytes"] = 8 * n_values + 4 * (len(articles) + 1)
+    some = test.sampled(_MOST_TITLES_TESTED, np.random.default_rng(0))
+    outcomes(model, survey, some, title_only=True).write_parquet(job.out / "title.parquet")
+
+
+def build(job: Job) -> None:
+    trial, size_prior = job.input("finder trial"), job.settings.finder.size_prior
+    whole, titles = (
+        read_parquet(trial.folder / f"{text}.parquet").filter(size_prior=size_prior)
+        for text in ("both", "title")
+    )
     tested = whole.filter(_IS_INSIDER)
     ranks = tested.select("journal", "rank", "score", "best_journal")
     articles = tested["article"].to_numpy()
     labelled(ranks, articles, "finder", "both").write_parquet(job.out / "ranks.parquet")
-    parts = (trainer.read(articles[block]) for block in blocks(len(articles)))
-    n_values = sum(len(model.scorer.terms.weigh(texts)[0].values) for texts in parts)
-    # As a CSR matrix of float32 with int32 indices.
-    job.facts["memory_bytes"] = {"both": {"finder": 8 * n_values + 4 * (len(articles) + 1)}}
-
-    some = test.sampled(_MOST_TITLES_TESTED, np.random.default_rng(0))
-    titles = outcomes(model, survey, some, size_prior=size_prior, title_only=True)
+    job.notes["seconds"] = {"both": {"finder": trial.notes["seconds"]}}
+    job.facts["memory_bytes"] = {"both": {"finder": trial.facts["memory_bytes"]}}
     job.facts.update(both=_figures(whole), title=_figures(titles), size_prior=size_prior)
     pl.concat(
         bins.with_columns(claim=pl.lit(claim)) for claim, bins in reliabilities(whole).items()

@@ -3,25 +3,37 @@
 from embedflow.settings.model import Settings
 from embedflow.stages.declaration import Stage
 
-_FITTING = ("tokenize", "vocabulary", "split")
+_FITTING = ("finder.epochs", "finder.max_articles")
 
 
 def stages(settings: Settings) -> list[Stage]:
     return [
         Stage(
+            "finder trial",
+            "embedflow.stages.finder.rank:build_trial",
+            needs=("tokenize", "vocabulary", "split"),
+            settings=_FITTING,
+            on_worker=True,
+        ),
+        Stage(
             "rank finder",
             "embedflow.stages.finder.rank:build",
-            needs=_FITTING,
-            settings=("finder",),
+            needs=("finder trial",),
+            settings=("finder.size_prior",),
             study="finder",
+        ),
+        Stage(
+            "finder candidates",
+            "embedflow.stages.finder.final:build_candidates",
+            needs=("select", "split"),
             on_worker=True,
         ),
         Stage(
             "finder",
             "embedflow.stages.finder.final:build",
-            # It reads nothing of "rank finder", but side by side they would need twice the memory.
-            needs=("ingest", "select", *_FITTING, "rank finder"),
-            settings=("finder",),
+            needs=("ingest", "select", "tokenize", "vocabulary", "finder candidates"),
+            after=("finder trial",),
+            settings=_FITTING,
             study="finder",
             on_worker=True,
         ),

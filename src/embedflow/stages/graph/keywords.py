@@ -6,6 +6,7 @@ from embedflow.stages.graph.vectors import stages as vector_stages
 
 SOURCES = ("author", "index", "undivided")
 
+_MEASURE = ("kdr.distance", "kdr.cost", "kdr.side", "kdr.against")
 _LISTS = ("tokenize", "select", "vocabulary")
 _WORDS = (*_LISTS, "rare words")
 
@@ -25,7 +26,7 @@ def stages(settings: Settings) -> list[Stage]:
                 f"kdr {source}",
                 "embedflow.stages.keywords.scoring:build",
                 needs=_WORDS,
-                settings=("kdr.distance", "kdr.cost", "kdr.side", "kdr.against"),
+                settings=_MEASURE,
                 arguments={"source": source},
             )
             for source in SOURCES
@@ -34,7 +35,7 @@ def stages(settings: Settings) -> list[Stage]:
             "kdr",
             "embedflow.stages.keywords.gathering:build",
             needs=("select", *(f"kdr {source}" for source in SOURCES)),
-            settings=("kdr.min_coverage",),
+            settings=(*_MEASURE, "kdr.compose_rare_words", "kdr.min_coverage"),
             study="keywords",
             results={"kdr.parquet": "kdr.parquet"},
             on_worker=True,

@@ -21,7 +21,6 @@ from embedflow.encoders.kernels import count
 from embedflow.files import replaced
 from embedflow.journals.centroids import Features, cosines, journal_sums, norms
 from embedflow.journals.ranking import rank_journals
-from embedflow.stages.one_thread import one_thread
 from embedflow.text.ragged import Ragged
 
 Words = Callable[[np.ndarray], Ragged]
@@ -73,7 +72,6 @@ class Passes:
 
         return self._each_model(block, of_model)
 
-    @one_thread()
     def ranks(self, block: Block) -> tuple[dict[str, tuple[pl.DataFrame, int]], dict[str, float]]:
         def of_model(name: str, basis: Basis, weights: csr_array) -> tuple[pl.DataFrame, int]:
             features, columns = basis.features(weights), _load_columns(self.scratch / name)

@@ -14,7 +14,6 @@ from embedflow.stages.keywords.opening import (
     article_numbers,
     open_keywords,
 )
-from embedflow.stages.one_thread import one_thread
 from embedflow.tables import read_rows, scan_parquet
 
 _FARTHEST, _REPEATING = 300, 100
@@ -23,7 +22,6 @@ _MOST_COMPOSED = 0.25
 _LISTED = 100
 
 
-@one_thread()
 def build(job: Job) -> None:
     corpus = open_keywords(job)
     lexicon = corpus.lexicon(job.input("rare words").folder)

@@ -9,20 +9,19 @@ from embedflow.keywords.lists import Standing, standings
 from embedflow.keywords.logistic import log_odds
 from embedflow.keywords.off_topic import OffTopic, evidence
 from embedflow.keywords.peers import MIN_TEXT_WORDS
+from embedflow.signals import names_of
 from embedflow.stages.job import Job
 from embedflow.stages.keywords.opening import (
     KeywordCorpus,
     article_numbers,
     open_keywords,
 )
-from embedflow.stages.one_thread import one_thread
 from embedflow.text.ragged import Ragged
 
 _SAMPLE, _LEAST_SAMPLE = 2_400, 40
 _MOST_KEYWORDS = 12
 
 
-@one_thread()
 def build(job: Job) -> None:
     corpus, settings = open_keywords(job), job.settings.kdr
     lexicon = corpus.lexicon(job.input("rare words").folder)
@@ -47,11 +46,13 @@ def build(job: Job) -> None:
             lists[donor][random.integers(len(lists[donor]))] for donor in donors if donor != row
         ]
         both = keywords.take(np.array([*own, *planted]))
-        features = evidence(both, texts[row], len(own), lexicon, affinity)
+        signals = evidence(both, texts[row], len(own), lexicon, affinity)
+        features = np.column_stack(list(signals.values()))
         of_own.append(features[: len(own)])
         of_planted.append(features[len(own) :])
     own_features, planted_features = np.concatenate(of_own), np.concatenate(of_planted)
-    model = OffTopic.fit(affinity, own_features, planted_features, settings.off_topic_rate)
+    rate = settings.off_topic_rate
+    model = OffTopic.fit(affinity, names_of(signals), own_features, planted_features, rate)
     model.save(job.out)
     for name, features in (("own", own_features), ("planted", planted_features)):
         flagged = log_odds(features, model.weights) > model.threshold

@@ -1,10 +1,14 @@
 """All sources' scores as one table, each list placed among its peers."""
 
+from dataclasses import asdict
+
 import polars as pl
 
+from embedflow.keywords.kdr import Scoring
 from embedflow.keywords.peers import PEER_COLUMNS, Peers, doubt
 from embedflow.stages.job import Job
 from embedflow.tables import parquet_writer, read_parquet, scan_parquet
+from embedflow.text.tokenizer import TOKENIZER
 
 _PREFIXES = {"kdr": "", "numerator": "numerator_", "denominator": "denominator_"}
 _STATISTICS = {"mean": "mean", "median": "median", "sd": "std", "min": "min", "max": "max"}
@@ -24,6 +28,10 @@ def build(job: Job) -> None:
             scores = scores.hstack(peers.place(scores).select("percentile", "n_peers"))
             write(scores.with_columns(journal=names.gather(scores["journal"])))
     job.facts["statistics"] = _statistics(scan_parquet(job.out / "kdr.parquet"))
+    kdr = job.settings.kdr
+    measure = kdr.distance, kdr.cost, kdr.side, kdr.against
+    scoring = Scoring(*measure, kdr.compose_rare_words, kdr.min_coverage, TOKENIZER)
+    job.facts["scoring"] = asdict(scoring)
 
 
 def _statistics(scores: pl.LazyFrame) -> list[dict[str, object]]:

@@ -15,7 +15,6 @@ from embedflow.keywords.lexicon import ROW_MULTIPLE, specificity
 from embedflow.numerics import unit_rows
 from embedflow.stages.job import Job
 from embedflow.stages.keywords.opening import KeywordCorpus, open_keywords
-from embedflow.stages.one_thread import one_thread
 from embedflow.wordvectors.table import WordVectors
 
 _PROBES = 2_000
@@ -23,7 +22,6 @@ _PROBES = 2_000
 _ROWS_AT_ONCE, _SPELLED_AT_ONCE = 1_024, 16_384
 
 
-@one_thread()
 def build(job: Job) -> None:
     corpus = open_keywords(job)
     _check_suitable(job, corpus)

@@ -18,7 +18,6 @@ from embedflow.stages.job import Job
 from embedflow.stages.journals.embeddings import pooled_models
 from embedflow.stages.journals.passes import Models
 from embedflow.stages.journals.tfidf import tfidf_model
-from embedflow.stages.one_thread import one_thread
 from embedflow.stages.studies.opening import PAPERS_BEST_TFIDF, sample
 from embedflow.stages.text.opening import open_corpus
 from embedflow.studies.costs import seconds_at_once, seconds_pair_by_pair
@@ -35,17 +34,16 @@ def build(job: Job) -> None:
             continue
         for name, features in _representations(job, corpus.words(field, articles)):
             job.advance(done, len(RANKED_FIELDS))
-            with one_thread():
-                rows.append(
-                    {
-                        "field": field,
-                        "representation": name,
-                        "articles": len(articles),
-                        "memory_bytes": feature_bytes(features),
-                        "seconds": seconds_at_once(features),
-                        "seconds_pair_by_pair": seconds_pair_by_pair(features),
-                    }
-                )
+            rows.append(
+                {
+                    "field": field,
+                    "representation": name,
+                    "articles": len(articles),
+                    "memory_bytes": feature_bytes(features),
+                    "seconds": seconds_at_once(features),
+                    "seconds_pair_by_pair": seconds_pair_by_pair(features),
+                }
+            )
     if not rows:
         raise Unsuitable("Timing pairs of articles needs two titles or two abstracts.")
     table = pl.DataFrame(rows)

@@ -14,7 +14,6 @@ from embedflow.stages.job import Job
 from embedflow.stages.journals.embeddings import pooled_models
 from embedflow.stages.journals.evaluation import rank_fields
 from embedflow.stages.journals.passes import Models
-from embedflow.stages.one_thread import one_thread
 from embedflow.stages.studies.opening import open_words
 from embedflow.studies.cutting import centre_of, shares_within
 
@@ -32,7 +31,6 @@ class _MeanBeyond:
         return summing_to_one(scaled_columns(counts, mapped(self.shares) > self.share))
 
 
-@one_thread()
 def build_cuts(job: Job) -> None:
     """Drop the words that are nearest to the centre."""
     words, path = open_words(job), job.scratch / "shares.npy"
@@ -55,7 +53,6 @@ def build_cuts(job: Job) -> None:
     ]
 
 
-@one_thread()
 def build_centred(job: Job) -> None:
     """Keep every word, and take the centre itself out of each."""
     words, path = open_words(job), job.scratch / "centred.npy"

@@ -12,7 +12,6 @@ from embedflow.journals.centroids import cosines, journal_sums, norms, unit_rows
 from embedflow.journals.ranking import labelled, rank_journals
 from embedflow.stages.job import Job
 from embedflow.stages.journals.evaluation import sides_by_field
-from embedflow.stages.one_thread import one_thread
 from embedflow.stages.text.opening import open_corpus
 from embedflow.studies.paragraphs import ParagraphModel
 from embedflow.text.corpus import TokenCorpus
@@ -22,7 +21,6 @@ _MIN_COUNT = 5
 _TEXTS_AT_ONCE = 1024
 
 
-@one_thread()
 def build(job: Job) -> None:
     corpus, started = open_corpus(job), time.perf_counter()
     sides = sides_by_field(job)
