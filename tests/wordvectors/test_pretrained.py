@@ -190,3 +190,33 @@ def test_pinned_vectors_stay_the_same_on_another_corpus(
 def test_the_keyword_study_can_have_its_own_vectors(settings, expected):
     declared = stages(Settings(vectors=settings))
     assert {stage.name: stage.arguments.get("engine") for stage in declared} == expected
+
+
+@pytest.mark.parametrize("name", ["model.bin", "model.bin.gz", "model"])
+@pytest.mark.parametrize("pack", [gzip.compress, bytes])
+def test_a_fasttext_model_is_the_same_however_packed_or_named(converted, tmp_path, name, pack):
+    content = Path(datapath("lee_fasttext_new.bin")).read_bytes()
+    (tmp_path / name).write_bytes(pack(content))
+    found = convert(tmp_path / name, tmp_path / "other", lambda: None)
+    plain = convert(Path(datapath("lee_fasttext_new.bin")), tmp_path / "plain", lambda: None)
+    assert np.array_equal(found.matrix, plain.matrix)
+    assert np.array_equal(found.subwords.matrix, plain.subwords.matrix)
+
+
+@pytest.mark.parametrize("number", [np.nan, np.inf, 1e30])
+def test_vectors_without_a_finite_length_are_refused(converted, number):
+    model = datapath("lee_fasttext_new.bin")
+    last_bucket = load_facebook_vectors(model).vectors_ngrams[-1]
+    spoilt = np.full_like(last_bucket, number)
+    for content in (
+        Path(model).read_bytes().replace(last_bucket.tobytes(), spoilt.tobytes()),
+        BINARY[:-4] + spoilt[0].tobytes(),
+        GLOVE + f"moss 1 2 {number}".encode(),
+    ):
+        with pytest.raises(InputError, match="not all numbers"):
+            converted(content)
+
+
+def test_a_gzip_file_with_a_wrong_checksum_is_refused(converted):
+    with pytest.raises(InputError, match="CRC"):
+        converted(gzip.compress(GLOVE)[:-8] + bytes(8))

@@ -60,8 +60,6 @@ def read_batches(file: BinaryIO) -> Iterator[Batch]:
     found = 0
     for words, vectors in (_text_batches if is_text else _binary_batches)(file, dimensions):
         found += len(words)
-        if not (finite := np.isfinite(vectors).all(axis=1)).all():
-            raise ValueError(f"the vector of {words[finite.argmin()]!r} is not all numbers")
         yield words, vectors
     if promised is not None and found != promised:
         raise ValueError(f"its header promises {promised:,} words, but it holds {found:,}")

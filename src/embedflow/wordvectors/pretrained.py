@@ -1,5 +1,6 @@
 """Convert a file of pretrained vectors into a table under the tokenizer's spellings."""
 
+import gzip
 import struct
 import zlib
 from collections.abc import Callable, Iterable
@@ -15,7 +16,7 @@ from embedflow.text.stopwords import STOP_WORDS
 from embedflow.text.tokenizer import tokenize
 from embedflow.wordvectors.formats import Batch, opened, read_batches
 from embedflow.wordvectors.subwords import Subwords
-from embedflow.wordvectors.table import WordVectors
+from embedflow.wordvectors.table import WordVectors, finite_rows
 
 _FASTTEXT_MAGIC = struct.pack("<i", 793712314)
 # Stemming again leaves nearly all stems alone, and about half of a language's common words.
@@ -28,9 +29,18 @@ def convert(path: Path, scratch: Path, check: Callable[[], None]) -> WordVectors
         with opened(path) as file:
             is_fasttext = file.read(4) == _FASTTEXT_MAGIC
             file.seek(0)
-            batches, subwords = _read_fasttext(path) if is_fasttext else (read_batches(file), None)
-            return _collected(batches, subwords, scratch, check)
-    except (ValueError, EOFError, zlib.error) as error:
+            if not is_fasttext:
+                return _collected(read_batches(file), None, scratch, check)
+            if isinstance(file, gzip.GzipFile) or path.suffix != ".bin":
+                # gensim goes by the name, and may take compressed bytes for numbers.
+                plain = scratch.with_name(f"{scratch.name}.bin")
+                with plain.open("wb") as copy:
+                    while chunk := file.read(1 << 24):
+                        check()
+                        copy.write(chunk)
+                return _collected(*_read_fasttext(plain), scratch, check)
+            return _collected(*_read_fasttext(path), scratch, check)
+    except (ValueError, EOFError, zlib.error, gzip.BadGzipFile) as error:
         raise InputError(f"{path} cannot be read as word vectors: {error}.") from None
 
 
@@ -38,7 +48,8 @@ def _read_fasttext(path: Path) -> tuple[Iterable[Batch], Subwords | None]:
     from gensim.models.fasttext import load_facebook_vectors
 
     try:
-        model = load_facebook_vectors(str(path))
+        with np.errstate(all="ignore"):
+            model = load_facebook_vectors(str(path))
     except (AssertionError, struct.error, NotImplementedError) as error:
         raise ValueError(f"it is cut short, or no unsupervised fastText model ({error})") from None
     batches = ((model.index_to_key[rows], model.vectors[rows]) for rows in blocks(len(model)))
@@ -52,11 +63,16 @@ def _collected(
     batches: Iterable[Batch], subwords: Subwords | None, scratch: Path, check: Callable[[], None]
 ) -> WordVectors:
     """Of the spellings of one word the first is kept: such files go by falling frequency."""
+    if subwords and not finite_rows(subwords.matrix).all():
+        raise ValueError("some of its vectors are not all numbers, or are too large")
     kept: dict[str, None] = {}
     stemmed = None
     with scratch.open("wb") as matrix:
         for words, vectors in batches:
             check()
+            if not (finite := finite_rows(vectors)).all():
+                word = words[finite.argmin()]
+                raise ValueError(f"the vector of {word!r} is not all numbers, or is too large")
             spellings = pl.Series(words, dtype=pl.String)
             stemmed = _are_stems(spellings) if stemmed is None else stemmed
             keys = words if stemmed else _as_tokens(spellings).to_list()

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from embedflow.arrays import mapped
+from embedflow.arrays import blocks, mapped
 from embedflow.tables import read_parquet
 from embedflow.text.stems import stems_of
 from embedflow.wordvectors.subwords import Subwords
@@ -48,6 +48,10 @@ class WordVectors:
         layout = {"stemmed": self.stemmed, "subword_sizes": sizes}
         (folder / "table.json").write_text(json.dumps(layout))
 
+    def is_finite(self) -> bool:
+        matrices = [self.matrix, self.subwords.matrix] if self.subwords else [self.matrix]
+        return all(finite_rows(matrix).all() for matrix in matrices)
+
     def keys(self, words: pl.Series) -> pl.Series:
         """The tokenizer's words as this table spells them; null for a stop word."""
         stems = stems_of(words)
@@ -66,3 +70,12 @@ class WordVectors:
     @cached_property
     def _numbered(self) -> pl.DataFrame:
         return pl.DataFrame({"word": self.words, "row": np.arange(len(self.words), dtype=np.int32)})
+
+
+def finite_rows(matrix: np.ndarray) -> np.ndarray:
+    """Whether each row has a finite length. Huge numbers overflow, and spoil every cosine too."""
+    finite = np.empty(len(matrix), bool)
+    with np.errstate(all="ignore"):
+        for rows in blocks(len(matrix)):
+            finite[rows] = np.isfinite(np.vecdot(matrix[rows], matrix[rows]))
+    return finite

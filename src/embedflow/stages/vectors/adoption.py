@@ -18,6 +18,11 @@ def build(job: Job) -> None:
     vocabulary = Vocabulary(job.input("vocabulary").folder)
     # A pinned table stays whole, so that a manuscript's answer does not depend on the corpus.
     vectors = adopted(source, vocabulary, whole=not pretrained)
+    if not vectors.is_finite():
+        raise InputError(
+            f"The vectors of {job.arguments['setting']} are not all numbers. Choose others, or "
+            "unset it to train them."
+        )
     if (share := coverage(vectors, vocabulary)) < _LEAST_COVERAGE:
         lacking = (vectors.row_of_word < 0) & (vocabulary.stem_of >= 0)
         commonest = np.argsort(-vocabulary.word_counts * lacking)[: min(5, lacking.sum())]

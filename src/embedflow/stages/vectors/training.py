@@ -55,11 +55,11 @@ class Training:
             return ShuffledText.write(job.scratch, workers.map(shuffle, blocks))
 
     def finish(self, engine: str, matrix: np.ndarray, subwords: Subwords | None = None) -> None:
-        if not np.isfinite(np.vecdot(matrix, matrix)).all():
-            raise InputError("The training diverged. Lower vectors.learning_rate.")
         seconds = time.perf_counter() - self._started
         row_of_word = frequent_stem_of(self._corpus, len(self.counts))
         vectors = WordVectors(self.stems, matrix, True, row_of_word, subwords)
+        if not vectors.is_finite():
+            raise InputError("The training diverged. Lower vectors.learning_rate.")
         publish(self._job, vectors, self._corpus.vocabulary, "trained")
         self._job.facts.update(engine=engine, tokens=self.tokens, epochs=self.epochs)
         speed = self.tokens * self.epochs / seconds
