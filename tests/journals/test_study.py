@@ -8,6 +8,7 @@ from sklearn.metrics.pairwise import cosine_similarity
 from sklearn.utils import murmurhash3_32
 
 from embedflow.api import Run
+from embedflow.encoders.pooled import POOLED_MODELS
 from embedflow.settings.loading import load_settings
 from embedflow.stages.execution import run_in_process
 from embedflow.stages.request import Request
@@ -85,3 +86,16 @@ def test_an_article_without_the_field_is_left_out_of_its_row(demo_corpus, tmp_pa
     tested = tested.filter(pl.col("journal").is_in(run.split["journal"].implode()))
     sizes = dict(run.metrics.filter(model="embedding").select("field", "n_test").iter_rows())
     assert sizes == {"title": len(tested), "abstract": tested["abstract"].count()}
+
+
+def test_models_whose_names_differ_after_a_dot_have_their_own_centroids(
+    demo_corpus, tmp_path, monkeypatch
+):
+    twins = {"pooled-0.1": "embedding", "pooled-0.2": "embedding-tfidf"}
+    for name, original in twins.items():
+        monkeypatch.setitem(POOLED_MODELS, name, POOLED_MODELS[original])
+    ranks = study(pl.read_parquet(demo_corpus).head(500), tmp_path / "twins").ranks
+    for name, original in twins.items():
+        scores = ranks.filter(model=name)["score"]
+        assert len(scores)
+        assert scores.equals(ranks.filter(model=original)["score"])

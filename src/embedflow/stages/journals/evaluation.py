@@ -100,7 +100,7 @@ def evaluate(job: Job, models: Models, words: Words, sides: pl.DataFrame) -> Eva
             totals[name].add(sums)
     centroids = {name: total.unit_columns() for name, total in totals.items()}
     for name, columns in centroids.items():
-        save_columns(scratch / name, columns)
+        save_columns(work.columns_file(name), columns)
 
     parts = list(over(test, work.ranks, BLOCK_ARTICLES // 2))
     shutil.rmtree(scratch)

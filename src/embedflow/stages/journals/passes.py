@@ -76,7 +76,7 @@ class Passes:
     @one_thread()
     def ranks(self, block: Block) -> tuple[dict[str, tuple[pl.DataFrame, int]], dict[str, float]]:
         def of_model(name: str, basis: Basis, weights: csr_array) -> tuple[pl.DataFrame, int]:
-            features, columns = basis.features(weights), _load_columns(self.scratch / name)
+            features, columns = basis.features(weights), _load_columns(self.columns_file(name))
             known = norms(features) > 0
             ranks = pl.concat(
                 rank_journals(cosines(features[rows], columns), block.journal[rows], known[rows])
@@ -85,6 +85,10 @@ class Passes:
             return ranks, feature_bytes(features)
 
         return self._each_model(block, of_model)
+
+    def columns_file(self, model: str) -> Path:
+        """Numbered, as a name may hold a dot, or differ from another only in case."""
+        return self.scratch / f"centroids-{list(self.models.encoders).index(model)}"
 
     def _counts(self, block: Block, basis: Basis) -> csr_array:
         """The second pass over the training side reads what the first one counted."""
