@@ -4,6 +4,7 @@ import sys
 import threading
 from typing import TYPE_CHECKING, Self
 
+from embedflow.characters import printable
 from embedflow.stages.outcome import Observer, Outcome
 
 if TYPE_CHECKING:
@@ -45,6 +46,7 @@ class ProgressDisplay(Observer):
                 self._say(f"{outcome.stage}: {'left out' if outcome.left_out else done}")
 
     def _say(self, line: str) -> None:
+        line = printable(line)
         if self._bars:
             self._bars.console.print(line, markup=False, highlight=False)
         else:

@@ -5,8 +5,11 @@ import errno
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import redirect_stdout
 from importlib import import_module
+from typing import Any, TextIO, cast
 
+from embedflow.characters import printable
 from embedflow.errors import Cancelled, InputError
 
 VERBS = {
@@ -27,19 +30,21 @@ VERBS = {
     "gc": "Free the disk space of old runs",
     "verify": "Check every stored file against its digest",
 }
+_STOPPED = "Stopped. Finished stages are kept, and the next run goes on from them."
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
-    parser = _parser(chosen=words[0] if words else None)
-    arguments = parser.parse_args(words or ["--help"])
     try:
-        arguments.execute(arguments)
+        # Making the parser imports the verb, which takes long enough to be interrupted.
+        arguments = _parser(chosen=words[0] if words else None).parse_args(words or ["--help"])
+        with redirect_stdout(cast(TextIO, _Printable(sys.stdout))):
+            arguments.execute(arguments)
         sys.stdout.flush()
     except InputError as error:
         return _fail(str(error), 2)
     except (KeyboardInterrupt, Cancelled):
-        return _fail("Stopped. Finished stages are kept, and the next run goes on from them.", 1)
+        return _fail(_STOPPED, 1)
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
@@ -47,7 +52,31 @@ def main(argv: Sequence[str] | None = None) -> int:
         is_full = error.errno in (errno.ENOSPC, errno.EDQUOT)
         advice = " Free some space, for example with `embedflow gc`." if is_full else ""
         return _fail(f"{error}.{advice}", 1)
+    except Exception as error:
+        if not _follows_interrupt(error):
+            raise
+        return _fail(_STOPPED, 1)
     return 0
+
+
+def _follows_interrupt(error: BaseException | None) -> bool:
+    """A library that is interrupted while it is imported may raise an error of its own."""
+    while error and not isinstance(error, KeyboardInterrupt):
+        error = error.__cause__ or error.__context__
+    return error is not None
+
+
+class _Printable:
+    """A stream through which no name in a user's file can steer the terminal."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+
+    def write(self, text: str) -> int:
+        return self._stream.write(printable(text))
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
 
 
 def _parser(chosen: str | None) -> argparse.ArgumentParser:
@@ -77,5 +106,5 @@ class _ShowVersion(argparse.Action):
 
 
 def _fail(message: str, status: int) -> int:
-    print(f"embedflow: {message}", file=sys.stderr)
+    print(f"embedflow: {printable(message)}", file=sys.stderr)
     return status
