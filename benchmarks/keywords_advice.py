@@ -11,7 +11,7 @@ import random
 import zlib
 from argparse import ArgumentParser
 from collections import defaultdict
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -23,7 +23,6 @@ from embedflow.corpus.manuscripts import read_manuscripts
 from embedflow.keywords.candidates import candidates
 from embedflow.keywords.lists import sequence_keys
 from embedflow.keywords.logistic import fit_logistic
-from embedflow.keywords.manuscripts import Manuscript
 from embedflow.keywords.suggestions import WEIGHTS_FILE
 from embedflow.stages.execution import run_in_process
 from embedflow.stages.keywords.asking import auditor_of
@@ -32,6 +31,20 @@ from embedflow.studies.intervals import mean_interval
 
 FIELDS = ("id", "title", "abstract", "journal")
 MOST_TUNING, MOST_FOR_IDF = 150, 20_000
+
+
+@dataclass(frozen=True)
+class Manuscript:
+    keywords: list[str]
+    id: str
+    title: str | None
+    abstract: str
+    journal: str | None
+
+
+def audited(auditor, manuscripts, **options):
+    table = pl.DataFrame(map(vars, manuscripts), infer_schema_length=None)
+    return auditor.audit_all(table.rename({"keywords": "author_keywords"}), **options)
 
 
 def hashed(articles):
@@ -52,7 +65,7 @@ def planted_figures(auditor, manuscripts, audits, donors):
             real += audit.keywords
             keyword = draw.choice(draw.choice(others).keywords)
             spoilt.append(replace(one, keywords=[*one.keywords, keyword]))
-    planted = [audit.keywords[-1] for audit in auditor.audit_all(spoilt, suggestions=0)]
+    planted = [audit.keywords[-1] for audit in audited(auditor, spoilt, suggestions=0)]
     # A keyword that cannot be judged stays in the count, at even odds and with no flag.
     scores = [keyword.off_topic_score or 0 for keyword in real + planted]
     distances = [1 if k.distance is None else k.distance for k in real + planted]
@@ -72,7 +85,7 @@ def off_topic_table(auditor, tested, audits):
     for one in tested:
         by_journal[(one.journal or one.id).lower()].append(one)
     untitled = [replace(one, title=None) for one in tested]
-    untitled_audits = auditor.audit_all(untitled, suggestions=0)
+    untitled_audits = audited(auditor, untitled, suggestions=0)
     cases = {
         "random article": (tested, audits, lambda _: tested),
         "random article, no title": (untitled, untitled_audits, lambda _: tested),
@@ -84,7 +97,7 @@ def off_topic_table(auditor, tested, audits):
 
 
 def suggest(auditor, manuscripts):
-    audits = auditor.audit_all([replace(one, keywords=[]) for one in manuscripts])
+    audits = audited(auditor, [replace(one, keywords=[]) for one in manuscripts])
     return [[suggestion.keyword for suggestion in audit.suggestions] for audit in audits]
 
 
@@ -152,7 +165,7 @@ def main():
 
     tested = tested[: arguments.tested]
     authors = run.facts["kdr"]["statistics"][0]
-    audits = list(auditor.audit_all(tested, suggestions=0))
+    audits = list(audited(auditor, tested, suggestions=0))
     lost = [any(k.not_counted and "unknown" in k.flags for k in a.keywords) for a in audits]
     print(f"{len(seen):,} articles seen, {len(tested):,} tested.")
     print(

@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 
@@ -128,3 +129,24 @@ def test_an_export_answers_alike_and_overwrites_nothing(finder, unseen, tmp_path
     (moved / "words.parquet").write_bytes(b"PAR1")
     with pytest.raises(InputError, match=r"words\.parquet is missing or cut short"):
         Finder.load(moved)
+
+
+@pytest.mark.parametrize("missing", [float("nan"), pd.NA])
+def test_a_missing_abstract_of_pandas_is_empty(finder, unseen, missing):
+    title = unseen["title"][0]
+    assert finder.recommend(title, missing) == finder.recommend(title)
+    table = pd.DataFrame({"Title": [title, missing, 1984], "Abstract": [missing] * 3})
+    first, blank, number = finder.recommend_all(table, evidence=True)
+    assert (first, blank.good_match, number.title) == (finder.recommend(title), False, "1984")
+    assert not list(finder.recommend_all(table.head(0)))
+    with pytest.raises(InputError, match="needs a title or an abstract"):
+        finder.recommend_all(pd.DataFrame({"size": [1]}))
+
+
+def test_files_of_one_name_keep_their_order(finder, tmp_path):
+    for folder in "ab":
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "new.csv").write_text(f"id,title\n1,{folder}1\n2,\n3,{folder}3\n")
+    with pytest.warns(UserWarning, match="record 2"):
+        answers = finder.recommend_all([tmp_path / "a", tmp_path / "b"])
+    assert [answer.title for answer in answers] == ["a1", None, "a3", "b1", None, "b3"]

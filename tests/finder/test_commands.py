@@ -84,3 +84,10 @@ def test_an_export_answers_without_a_workspace_or_heavy_libraries(ask, unseen, t
     command = [sys.executable, "-c", script, *question, "--finder", "finder"]
     printed = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
     assert printed.stdout == ask(*question).out
+
+
+def test_huge_numbers_are_answered(ask, unseen):
+    huge, first = 10**40, unseen.row(0, named=True)
+    assert json.loads(ask("scope", "--journal", first["journal"], "--top", huge, "--json").out)
+    question = ("--title", first["title"], "--top", huge, f"--active-since=-{huge}", "--json")
+    assert len(json.loads(ask("recommend", *question).out)[0]["journals"]) == 12

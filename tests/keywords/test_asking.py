@@ -1,15 +1,29 @@
 import json
 import subprocess
 import sys
-from dataclasses import asdict
+from dataclasses import asdict, dataclass, field
 
+import pandas as pd
 import polars as pl
 import pytest
 
 from embedflow.cli.main import main
 from embedflow.errors import InputError
-from embedflow.keywords.manuscripts import MOST_KEYWORDS, Manuscript
+from embedflow.keywords.auditor import MOST_KEYWORDS
 from embedflow.stages.keywords.asking import auditor_of
+
+
+@dataclass
+class Manuscript:
+    keywords: list[str] = field(default_factory=list)
+    title: str | None = None
+    abstract: str | None = None
+    journal: str | None = None
+    id: str | None = None
+
+
+def frame(manuscripts):
+    return pl.DataFrame(map(vars, manuscripts)).rename({"keywords": "author_keywords"})
 
 
 @pytest.fixture(scope="module")
@@ -31,7 +45,7 @@ def manuscripts(articles):
 
 def test_an_article_of_the_corpus_gets_the_corpus_scores(auditor, manuscripts, demo_run):
     stored = pl.read_parquet(demo_run.out / "kdr.parquet").filter(keyword_source="author")
-    for audit in auditor.audit_all(manuscripts, suggestions=0):
+    for audit in auditor.audit_all(frame(manuscripts), suggestions=0):
         row = stored.filter(id=audit.id).row(0, named=True)
         assert audit.kdr == pytest.approx(row["kdr"], abs=1e-5)
         assert audit.percentile == pytest.approx(row["percentile"], abs=2)
@@ -43,7 +57,8 @@ def test_an_answer_does_not_depend_on_the_batch(auditor, manuscripts):
     novel = Manuscript([*first.keywords, "zorblax"], abstract=f"Zorblax {first.abstract}")
     other = Manuscript(["zorblax"], abstract=f"Quuxify zorblax {manuscripts[9].abstract}")
     batch = [other, novel, Manuscript(), first]
-    assert list(auditor.audit_all(batch)) == [next(auditor.audit_all([one])) for one in batch]
+    alone = [next(auditor.audit_all(frame([one]))) for one in batch]
+    assert list(auditor.audit_all(frame(batch))) == alone
 
 
 def test_flags(auditor, manuscripts):
@@ -67,7 +82,7 @@ def test_planted_keywords_are_flagged_far_more_often_than_real_ones(auditor, man
         Manuscript([*one.keywords, donor.keywords[0]], one.title, one.abstract)
         for one, donor in zip(manuscripts, donors, strict=True)
     ]
-    audits = auditor.audit_all(spoilt, suggestions=0)
+    audits = auditor.audit_all(frame(spoilt), suggestions=0)
     flags = [["off_topic" in advice.flags for advice in audit.keywords] for audit in audits]
     real = [flag for own in flags for flag in own[:-1]]
     assert sum(own[-1] for own in flags) > 0.6 * len(flags)
@@ -98,7 +113,9 @@ def test_suggestions_are_new_and_give_the_stated_ratio(auditor, manuscripts):
 
 
 def test_suggestions_find_the_authors_keywords(auditor, manuscripts):
-    audits = auditor.audit_all([Manuscript([], one.title, one.abstract) for one in manuscripts])
+    audits = auditor.audit_all(
+        frame(Manuscript([], one.title, one.abstract) for one in manuscripts)
+    )
     hits = [
         {s.keyword.lower() for s in audit.suggestions} & set(map(str.lower, one.keywords))
         for audit, one in zip(audits, manuscripts, strict=True)
@@ -133,7 +150,7 @@ def test_limits(auditor, manuscripts):
         auditor.audit(manuscripts[0].abstract, many)
     with pytest.raises(InputError, match="abstract is empty"):
         auditor.audit(" ", "a; b")
-    large, usual = auditor.audit_all([Manuscript(many, abstract="Water"), manuscripts[0]])
+    large, usual = auditor.audit_all(frame([Manuscript(many, abstract="Water"), manuscripts[0]]))
     assert "more than 300 keywords" in large.meaning
     assert usual.verdict
 
@@ -179,3 +196,27 @@ def test_a_phrase_that_the_text_contains_is_never_off_topic(auditor, manuscripts
 
     assert flagged(one.abstract)
     assert not flagged(f"{one.abstract} {', '.join(strangers)}.")
+
+
+def test_a_blank_row_keeps_its_place(manuscripts, demo_run, tmp_path, capsys):
+    rows = frame([manuscripts[0], Manuscript(id="blank"), manuscripts[1]])
+    rows.with_columns(pl.col("author_keywords").list.join("; ")).write_csv(tmp_path / "new.csv")
+    main(["keywords", str(tmp_path / "new.csv"), "--json", f"--workspace={demo_run.layout.root}"])
+    printed = capsys.readouterr()
+    first, blank, last = json.loads(printed.out)
+    assert (first["id"], blank["kdr"], last["id"]) == (rows["id"][0], None, rows["id"][2])
+    assert "new.csv, record 2" in printed.err
+
+
+@pytest.mark.parametrize("missing", [float("nan"), pd.NA, None])
+def test_a_missing_value_of_pandas_is_empty(auditor, manuscripts, missing):
+    one = manuscripts[0]
+    plain = auditor.audit(one.abstract, one.keywords)
+    others = dict.fromkeys(("title", "journal", "full_text"), missing)
+    assert auditor.audit(one.abstract, [*one.keywords, missing], **others) == plain
+    assert auditor.audit(one.abstract, missing).keywords == []
+    with pytest.raises(InputError, match="abstract is empty"):
+        auditor.audit(missing, one.keywords)
+    table = {"Abstract": [one.abstract, missing], "Author Keywords": [one.keywords, missing]}
+    full, blank = auditor.audit_all(pd.DataFrame(table))
+    assert (full.kdr, blank.kdr) == (plain.kdr, None)

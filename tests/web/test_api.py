@@ -117,3 +117,14 @@ def test_the_command_binds_loopback_and_logs_no_manuscript(demo_run, article):
             app.send_signal(signal.SIGINT)
         assert (good.status_code, bad.status_code) == (200, 422)
         assert (app.stdout.read(), app.wait()) == ("", 0)
+
+
+@pytest.mark.parametrize("top", [2**32, 2**63, 10**40])
+def test_a_huge_top_is_no_server_error(client, top):
+    journals = client.get("/api/journals").json()["journals"]
+    asked = {"journal": journals[0]["journal"], "top": top}
+    everyone = client.get("/api/competitors", params=asked | {"top": len(journals)}).json()
+    assert client.get("/api/competitors", params=asked).json() == everyone
+    assert client.post("/api/scope", json=asked).status_code == 422
+    assert client.post("/api/recommend", json={"top": top}).status_code == 422
+    assert client.post("/api/keywords", json={"suggestions": top}).status_code == 422

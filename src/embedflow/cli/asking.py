@@ -12,9 +12,9 @@ from embedflow.cli.tables import shown
 from embedflow.errors import InputError
 
 if TYPE_CHECKING:
+    from embedflow.corpus.manuscripts import Manuscripts
     from embedflow.finder.filters import Selection
     from embedflow.finder.finder import Finder
-    from embedflow.finder.manuscripts import Cleaned
 
 
 def add_question(parser: ArgumentParser) -> None:
@@ -71,13 +71,13 @@ def has_manuscripts(arguments: Namespace) -> bool:
     return is_typed or bool(arguments.files)
 
 
-def manuscripts_from(arguments: Namespace, finder: "Finder") -> "Cleaned":
-    from embedflow.finder.manuscripts import from_files, one_manuscript
+def manuscripts_from(arguments: Namespace, finder: "Finder") -> "Manuscripts":
+    from embedflow.corpus.manuscripts import Manuscripts
 
     if not arguments.files:
-        return one_manuscript(arguments.title, arguments.abstract)
-    manuscripts = from_files(arguments.files, finder.reading | reading_from(arguments))
-    _print_notes(manuscripts.notes)
+        return Manuscripts.from_text(arguments.title, arguments.abstract)
+    manuscripts = Manuscripts.from_files(arguments.files, finder.reading | reading_from(arguments))
+    print_notes(manuscripts.notes)
     return manuscripts
 
 
@@ -92,11 +92,11 @@ def selection_from(arguments: Namespace, finder: "Finder") -> "Selection":
         where=arguments.where,
     )
     selection = finder.select(among)
-    _print_notes(selection.notes)
+    print_notes(selection.notes)
     return selection
 
 
-def _print_notes(notes: Iterable[str]) -> None:
+def print_notes(notes: Iterable[str]) -> None:
     for note in notes:
         print(shown(note), file=sys.stderr)
 

@@ -1,20 +1,20 @@
 """`embedflow keywords`."""
 
-import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from embedflow.cli.asking import print_json
+from embedflow.characters import whole_characters
+from embedflow.cli.asking import print_json, print_notes
 from embedflow.cli.options import add_chosen_run, add_reading, reading_from, run_from
 from embedflow.cli.tables import print_table, shown
 from embedflow.errors import InputError
 
 if TYPE_CHECKING:
+    from embedflow.corpus.manuscripts import Manuscripts
     from embedflow.keywords.audit import Audit
     from embedflow.keywords.auditor import Auditor
     from embedflow.keywords.findings import KeywordAdvice
-    from embedflow.keywords.manuscripts import Manuscript
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -52,7 +52,9 @@ def execute(arguments: Namespace) -> None:
     from embedflow.stages.keywords.asking import auditor_of
 
     auditor = auditor_of(run)
-    audits = auditor.audit_all(_manuscripts(arguments, auditor), suggestions=arguments.suggestions)
+    audits = auditor.audit_all(
+        _manuscripts(arguments, auditor), source=arguments.source, suggestions=arguments.suggestions
+    )
     if arguments.json:
         print_json(audits)
         return
@@ -61,17 +63,17 @@ def execute(arguments: Namespace) -> None:
     print(f"From run {shown(run.id)}.")
 
 
-def _manuscripts(arguments: Namespace, auditor: "Auditor") -> list["Manuscript"]:
-    from dataclasses import replace
+def _manuscripts(arguments: Namespace, auditor: "Auditor") -> "Manuscripts":
+    import polars as pl
 
-    from embedflow.keywords.manuscripts import read_files, typed_manuscript
+    from embedflow.corpus.manuscripts import Manuscripts
+    from embedflow.keywords.auditor import typed_manuscript
 
     if arguments.files:
-        reading = auditor.reading | reading_from(arguments)
-        manuscripts, notes = read_files(arguments.files, reading, arguments.source)
-        for note in notes:
-            print(shown(note), file=sys.stderr)
-        return [replace(one, journal=arguments.journal or one.journal) for one in manuscripts]
+        read = Manuscripts.from_files(arguments.files, auditor.reading | reading_from(arguments))
+        print_notes(read.notes)
+        journal = whole_characters(arguments.journal)
+        return Manuscripts(read.table.with_columns(journal=pl.lit(journal))) if journal else read
     if arguments.source:
         raise InputError("--source chooses among the keywords of files, and none was given.")
     try:
@@ -79,7 +81,7 @@ def _manuscripts(arguments: Namespace, auditor: "Auditor") -> list["Manuscript"]
     except (OSError, UnicodeError) as error:
         raise InputError(f"{arguments.full_text} cannot be read as UTF-8 text: {error}") from error
     others = {"title": arguments.title, "full_text": full_text, "journal": arguments.journal}
-    return [typed_manuscript(arguments.abstract, arguments.keywords or "", **others)]
+    return typed_manuscript(arguments.abstract, arguments.keywords or "", **others)
 
 
 def _print(audit: "Audit") -> None:

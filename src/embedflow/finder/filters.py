@@ -69,7 +69,7 @@ def _active(candidates: pl.DataFrame, year: int) -> np.ndarray:
     if latest is None or latest < year:
         extent = "gives no years" if latest is None else f"ends in {latest}"
         raise InputError(f"The corpus {extent}, so it cannot tell who has published since {year}.")
-    return (candidates["last_year"] >= year).fill_null(False).to_numpy()
+    return (candidates["last_year"] >= max(year, 0)).fill_null(False).to_numpy()
 
 
 def _in_table(

@@ -10,12 +10,12 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 
+from embedflow.corpus.manuscripts import AnyManuscripts, Manuscripts, manuscript_table
 from embedflow.errors import InputError
 from embedflow.finder.answers import Answer, Competitor, Fit, Suggestion
 from embedflow.finder.evidence import deciding_terms, place_on_map, similar_articles
 from embedflow.finder.filters import JournalFilter, Selection
 from embedflow.finder.folder import FinderFolder
-from embedflow.finder.manuscripts import Manuscripts, manuscript_table, one_manuscript
 from embedflow.finder.model import Prediction, batches
 from embedflow.finder.naming import find_journal
 from embedflow.finder.terms import Texts
@@ -90,7 +90,7 @@ class Finder:
         size_prior: bool | None = None,
         evidence: bool = True,
     ) -> Answer:
-        manuscript = one_manuscript(title, abstract)
+        manuscript = Manuscripts.from_text(title, abstract)
         (answer,) = self.recommend_all(
             manuscript, top=top, among=among, size_prior=size_prior, evidence=evidence
         )
@@ -98,7 +98,7 @@ class Finder:
 
     def recommend_all(
         self,
-        manuscripts: Manuscripts,
+        manuscripts: AnyManuscripts,
         *,
         top: int = 10,
         among: JournalFilter | Selection | None = None,
@@ -117,7 +117,7 @@ class Finder:
     def scope(
         self,
         journal: str,
-        submissions: Manuscripts,
+        submissions: AnyManuscripts,
         *,
         top: int = 3,
         among: JournalFilter | Selection | None = None,
@@ -144,7 +144,7 @@ class Finder:
         names, publishers = self._names
         return [
             Competitor(names[j], publishers[j], round(share, 6), self.run)
-            for _, j, share in rows.head(top).rows()
+            for _, j, share in rows.rows()[:top]
         ]
 
     @cached_property

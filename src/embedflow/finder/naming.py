@@ -15,7 +15,8 @@ _LONGEST_NAME = 300
 
 
 def find_journal(journals: pl.DataFrame, name: str) -> int:
-    number = journal_rows(journals, pl.Series([whole_characters(name)])).item()
+    name = whole_characters(name)
+    number = journal_rows(journals, pl.Series([name])).item()
     if number is None:
         raise InputError(
             f"{name!r} is not among the finder's {len(journals):,} journals."

@@ -1,6 +1,5 @@
 """Audits manuscripts' keywords against a corpus."""
 
-import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,8 +9,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from embedflow.arrays import blocks
 from embedflow.corpus.journal_lookup import journal_rows
+from embedflow.corpus.manuscripts import AnyManuscripts, Manuscripts, manuscript_table
+from embedflow.corpus.schema import KEYWORD_COLUMNS, TEXT_COLUMNS
 from embedflow.errors import InputError
 from embedflow.keywords.audit import Audit, Suggestion, judged
 from embedflow.keywords.distances import Measure
@@ -19,7 +19,6 @@ from embedflow.keywords.encoding import Encoded, Encoder
 from embedflow.keywords.findings import advise
 from embedflow.keywords.kdr import score_lists
 from embedflow.keywords.lists import KeywordLists, standings
-from embedflow.keywords.manuscripts import Manuscript, read_files, typed_manuscript
 from embedflow.keywords.off_topic import OffTopic
 from embedflow.keywords.peers import MIN_TEXT_COVERAGE, Peers, described, doubt
 from embedflow.keywords.suggestions import Proposal, propose
@@ -29,6 +28,9 @@ from embedflow.tables import read_parquet
 from embedflow.text.ragged import Ragged, offsets_of
 
 SUGGESTIONS, MOST_SUGGESTIONS = 5, 30
+MOST_KEYWORDS = 300
+MOST_KEYWORD_CHARACTERS = 15_000
+MOST_TEXT_CHARACTERS = 2_000_000
 
 _BATCH = 256
 _MIN_JUDGED_WORDS = 15
@@ -62,30 +64,42 @@ class Auditor:
         one = typed_manuscript(
             abstract, keywords, title=title, full_text=full_text, journal=journal
         )
-        return next(self.audit_all([one], suggestions=suggestions))
+        return next(self.audit_all(one, suggestions=suggestions))
 
     def audit_files(
         self, *inputs: str | Path, source: str | None = None, suggestions: int = SUGGESTIONS
     ) -> Iterator[Audit]:
         """Files in any input format. Each record that cannot be used gives a warning."""
-        manuscripts, notes = read_files(inputs, self.reading, source)
-        for note in notes:
-            warnings.warn(note, stacklevel=2)
-        return self.audit_all(manuscripts, suggestions=suggestions)
+        manuscripts = Manuscripts(manuscript_table(inputs, self.reading))
+        return self.audit_all(manuscripts, source=source, suggestions=suggestions)
 
     def audit_all(
-        self, manuscripts: Sequence[Manuscript], *, suggestions: int = SUGGESTIONS
+        self,
+        manuscripts: AnyManuscripts,
+        *,
+        source: str | None = None,
+        suggestions: int = SUGGESTIONS,
     ) -> Iterator[Audit]:
+        """An audit for each row of a table, or each record of files.
+
+        Without a `source`, it is of the author keywords, or else of the undivided ones.
+        """
         if not 0 <= suggestions <= MOST_SUGGESTIONS:
             raise InputError(f"Ask for 0 to {MOST_SUGGESTIONS} suggestions, not {suggestions}.")
-        batches = (manuscripts[block] for block in blocks(len(manuscripts), _BATCH))
+        table = _with_keywords(manuscript_table(manuscripts, self.reading), source)
+        batches = table.iter_slices(_BATCH)
         return (audit for batch in batches for audit in self._audit_batch(batch, suggestions))
 
-    def _audit_batch(self, given: Sequence[Manuscript], n_suggestions: int) -> Iterator[Audit]:
-        batch = [Manuscript(id=one.id) if one.excess else one for one in given]
-        titles, texts = [one.title for one in batch], [self._text(one) for one in batch]
-        encoded = list(self.encoder.encode(titles, texts, [one.keywords for one in batch]))
-        scores = self._placed(given, pl.concat([self._scores(one) for one in encoded]))
+    def _audit_batch(self, given: pl.DataFrame, n_suggestions: int) -> Iterator[Audit]:
+        fits = pl.when(pl.col("excess").is_null())
+        batch = given.with_columns(
+            fits.then(pl.col(TEXT_COLUMNS)), fits.then("keywords").otherwise([])
+        )
+        titles = batch["title"].to_list()
+        preferred = pl.coalesce(self.settings.against, "abstract", "full_text")
+        texts = batch.select(preferred).to_series().to_list()
+        encoded = list(self.encoder.encode(titles, texts, batch["keywords"].to_list()))
+        scores = self._placed(batch, pl.concat([self._scores(one) for one in encoded]))
         proposals = [
             propose(own, f"{title or ''}. {text or ''}", self.vocabulary, n_suggestions)
             if score["text_coverage"] >= MIN_TEXT_COVERAGE or not text
@@ -94,17 +108,18 @@ class Auditor:
         ]
         added = [[proposal.words for proposal in own] for own in proposals]
         extended = self.encoder.extend(encoded, added) if any(added) else encoded
-        yield from map(self._answer, batch, encoded, scores, proposals, extended)
+        rows = batch.select("id", "title", "keywords", "keyword_source").to_dicts()
+        yield from map(self._answer, rows, encoded, scores, proposals, extended)
 
     def _answer(
         self,
-        manuscript: Manuscript,
+        manuscript: dict[str, Any],
         encoded: Encoded,
         score: dict[str, Any],
         proposals: list[Proposal],
         extended: Encoded,
     ) -> Audit:
-        article, lexicon, n_given = encoded.article, encoded.lexicon, len(manuscript.keywords)
+        article, lexicon, n_given = encoded.article, encoded.lexicon, len(manuscript["keywords"])
         is_legible = score["text_coverage"] >= MIN_TEXT_COVERAGE
         model = self.off_topic if is_legible and score["text_words"] >= _MIN_JUDGED_WORDS else None
         standing = standings(KeywordLists.single(article.keywords), lexicon)
@@ -113,29 +128,23 @@ class Auditor:
         *each, together = self._scores(extended, variants)["kdr"] if proposals else [None]
         verdict, meaning = judged(score["percentile"], score["doubt"])
         return Audit(
-            id=manuscript.id,
-            title=manuscript.title,
+            id=manuscript["id"],
+            title=manuscript["title"],
             run=self.run,
-            keyword_source=manuscript.keyword_source,
+            keyword_source=manuscript["keyword_source"],
             **{name: score[name] for name in _SUMS},
             percentile=score["percentile"],
             compared_with=verdict and described(score),
             verdict=verdict,
             meaning=meaning,
             keywords=advise(
-                manuscript.keywords, article, standing, lexicon, model, self.settings.cost
+                manuscript["keywords"], article, standing, lexicon, model, self.settings.cost
             ),
             suggestions=[
                 Suggestion(proposal.keyword, proposal.chance, proposal.in_text, kdr)
                 for proposal, kdr in zip(proposals, each, strict=True)
             ],
             kdr_with_suggestions=together,
-        )
-
-    def _text(self, manuscript: Manuscript) -> str | None:
-        texts = [manuscript.abstract, manuscript.full_text]
-        return next(
-            filter(None, texts if self.settings.against == "abstract" else texts[::-1]), None
         )
 
     def _scores(self, encoded: Encoded, variants: list[list[int]] | None = None) -> pl.DataFrame:
@@ -156,22 +165,19 @@ class Auditor:
         measure = Measure(self.settings.distance, self.settings.cost, self.settings.side)
         return score_lists(lists, documents, encoded.lexicon, measure)
 
-    def _placed(self, batch: Sequence[Manuscript], scores: pl.DataFrame) -> list[dict[str, Any]]:
-        unlike = pl.Series([self._unlike_the_corpus(one) for one in batch], dtype=pl.String)
+    def _placed(self, batch: pl.DataFrame, scores: pl.DataFrame) -> list[dict[str, Any]]:
+        against = self.settings.against
+        lacks_text = pl.lit(f"the manuscript has no {against.replace('_', ' ')}")
+        unlike = pl.coalesce(
+            pl.format("the record has {}", "excess"),
+            pl.when(pl.col(against).is_null()).then(lacks_text),
+        )
         scores = scores.with_columns(
-            keyword_source=pl.Series([one.keyword_source for one in batch]),
-            origin=pl.Series([one.origin for one in batch], dtype=pl.String),
-            journal=self._journal_rows(pl.Series([one.journal for one in batch], dtype=pl.String)),
-            doubt=pl.coalesce(unlike, doubt(self.settings.min_coverage)),
+            *batch.select("keyword_source", "origin"),
+            journal=self._journal_rows(batch["journal"]),
+            doubt=pl.coalesce(batch.select(unlike).to_series(), doubt(self.settings.min_coverage)),
         )
         return scores.hstack(self.peers.place(scores)).to_dicts()
-
-    def _unlike_the_corpus(self, manuscript: Manuscript) -> str | None:
-        if manuscript.excess:
-            return f"the record has {manuscript.excess}"
-        if not getattr(manuscript, self.settings.against):
-            return f"the manuscript has no {self.settings.against.replace('_', ' ')}"
-        return None
 
     def _journal_rows(self, names: pl.Series) -> pl.Series:
         if names.is_null().all():
@@ -181,3 +187,42 @@ class Auditor:
     @cached_property
     def _journals(self) -> pl.DataFrame:
         return read_parquet(self.journals, ["journal", "spellings", "issns"])
+
+
+def typed_manuscript(
+    abstract: str | None,
+    keywords: str | Sequence[str] = (),
+    *,
+    title: str | None = None,
+    full_text: str | None = None,
+    journal: str | None = None,
+) -> Manuscripts:
+    """Alone, a manuscript that cannot be audited is an error. In a table it gets no verdict."""
+    one = Manuscripts.from_text(title, abstract, keywords, full_text=full_text, journal=journal)
+    row = _with_keywords(one.table, None).row(0, named=True)
+    if row["excess"]:
+        raise InputError(f"The manuscript has {row['excess']}, which is the limit.")
+    if not (row["abstract"] or row["full_text"]):
+        raise InputError("The abstract is empty. Keywords are judged against it.")
+    return one
+
+
+def _with_keywords(table: pl.DataFrame, source: str | None) -> pl.DataFrame:
+    """Adds the `keywords` to audit, their `keyword_source`, and any limit of size as `excess`."""
+    if source and source not in KEYWORD_COLUMNS:
+        raise InputError(f"The source must be one of {', '.join(KEYWORD_COLUMNS)}, not {source!r}.")
+    first, second = (source, source) if source else ("author", "undivided")
+    lists = [pl.col(KEYWORD_COLUMNS[name]).fill_null([]) for name in (first, second)]
+    falls_back = pl.when(lists[0].list.len() == 0, lists[1].list.len() > 0)
+    keywords = pl.col("keywords").list
+    longest_text = pl.max_horizontal(pl.col(TEXT_COLUMNS).str.len_chars())
+    sizes = [
+        (keywords.len(), MOST_KEYWORDS, "keywords"),
+        (keywords.join("").str.len_chars(), MOST_KEYWORD_CHARACTERS, "characters of keywords"),
+        (longest_text, MOST_TEXT_CHARACTERS, "characters of text"),
+    ]
+    past = (pl.when(n > most).then(pl.lit(f"more than {most:,} {unit}")) for n, most, unit in sizes)
+    return table.with_columns(
+        keywords=falls_back.then(lists[1]).otherwise(lists[0]),
+        keyword_source=falls_back.then(pl.lit(second)).otherwise(pl.lit(first)),
+    ).with_columns(excess=pl.coalesce(past))

@@ -6,9 +6,9 @@ from fastapi import APIRouter
 from fastapi.responses import HTMLResponse
 from pydantic import BaseModel, ConfigDict, Field
 
+from embedflow.corpus.manuscripts import Manuscripts
 from embedflow.finder.answers import Answer, Competitor, Fit
 from embedflow.finder.filters import JournalFilter
-from embedflow.finder.manuscripts import one_manuscript
 from embedflow.stages.finder.opening import finder_of
 from embedflow.web.following import Followed
 from embedflow.web.pages import page
@@ -103,7 +103,7 @@ def scope(question: ScopeQuestion, followed: Followed) -> Fit:
     """How well a submission fits a journal, with better homes if it does not."""
     (fit,) = followed.get(finder_of).scope(
         question.journal,
-        one_manuscript(question.title, question.abstract),
+        Manuscripts.from_text(question.title, question.abstract),
         top=question.top,
         among=question.among,
         size_prior=question.size_prior,

@@ -5,8 +5,7 @@ from fastapi.responses import HTMLResponse
 from pydantic import BaseModel, ConfigDict, Field
 
 from embedflow.keywords.audit import Audit
-from embedflow.keywords.auditor import MOST_SUGGESTIONS, SUGGESTIONS
-from embedflow.keywords.manuscripts import MOST_KEYWORDS
+from embedflow.keywords.auditor import MOST_KEYWORDS, MOST_SUGGESTIONS, SUGGESTIONS
 from embedflow.stages.keywords.asking import auditor_of
 from embedflow.web.following import Followed
 from embedflow.web.pages import page
