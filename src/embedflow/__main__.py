@@ -1,7 +1,16 @@
-"""`python -m embedflow`."""
+"""`embedflow` and `python -m embedflow`."""
 
 import sys
 
-from embedflow.cli.main import main
 
-sys.exit(main())
+def main() -> int:
+    try:
+        from embedflow.cli.main import main as command  # here, as Ctrl-C may come at once
+    except KeyboardInterrupt:
+        print("embedflow: Stopped.", file=sys.stderr)
+        return 1
+    return command()
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,5 +1,8 @@
+import sys
+
 import pytest
 
+from embedflow.__main__ import main
 from embedflow.cli import main as command
 from embedflow.errors import InputError
 from embedflow.finder.naming import did_you_mean
@@ -42,3 +45,14 @@ def test_ctrl_c_while_a_verb_is_imported_gives_a_message(monkeypatch, capsys, is
     monkeypatch.setattr(command, "import_module", interrupted)
     assert command.main(["run", "exports"]) == 1
     assert capsys.readouterr().err.startswith("embedflow: Stopped.")
+
+
+def test_ctrl_c_while_the_command_is_imported_gives_a_message(monkeypatch, capsys):
+    class Interrupted:
+        def __getattr__(self, name):
+            raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setitem(sys.modules, "embedflow.cli.main", Interrupted())
+        assert main() == 1
+    assert capsys.readouterr().err == "embedflow: Stopped.\n"
