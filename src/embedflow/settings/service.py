@@ -66,15 +66,15 @@ class RefreshSettings(Section):
         default=0.05,
         ge=0,
         le=1,
-        description="A refresh is held back if the share of articles that have a field, such as "
-        "the abstract, falls by more than this.",
+        description="A refresh is held back if more than this share of the articles lose a field, "
+        "such as the abstract, or have it damaged.",
     )
     max_mrr_drop: float = Field(
         default=0.03,
         ge=0,
         le=1,
         description="A refresh is held back if the best MRR of the journal study, or the "
-        "finder's, falls by more than this.",
+        "finder's, clearly falls by more than this on the same articles and as many journals.",
     )
 
     @field_validator("cron")
