@@ -45,8 +45,7 @@ _ONE_BY_ONE = 200
 
 def compare(bench: Bench) -> Iterator[Comparison]:
     run, split = bench.run, bench.run.artifact("split")
-    shards = tuple(part.folder for part in run.parts("tokenize"))
-    corpus = TokenCorpus(shards, run.artifact("vocabulary").folder)
+    corpus = TokenCorpus(run.artifact("vocabulary").folder)
     settings = FinderSettings(**run.settings["finder"])
     trainer = trainer_on(corpus, split.facts["journals"], settings)
     sides = sides_of(split)

@@ -71,8 +71,7 @@ class Sample:
 
 def plain_lists(run, most):
     """Up to `most` lists, evenly spread over a run with the default distances."""
-    shards = tuple(part.folder for part in run.parts("tokenize"))
-    tokens = TokenCorpus(shards, run.artifact("vocabulary").folder)
+    tokens = TokenCorpus(run.artifact("vocabulary").folder)
     corpus = KeywordCorpus(tokens, run.artifact("select").folder)
     # kdr.parquet has the sources one after another, each in the order of the articles.
     pointers = corpus.pointers().collect()

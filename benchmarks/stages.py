@@ -29,8 +29,7 @@ def _tokenizing(bench: Bench) -> Comparison:
 
 def _ranking(bench: Bench) -> Comparison:
     run = bench.run
-    shards = tuple(part.folder for part in run.parts("tokenize"))
-    corpus = TokenCorpus(shards, run.artifact("vocabulary").folder)
+    corpus = TokenCorpus(run.artifact("vocabulary").folder)
     sides = pl.read_parquet(run.artifact("split").folder / "sides.parquet")
     articles, journal, test = (sides[name].to_numpy() for name in ("article", "journal", "test"))
     n_stems = len(corpus.vocabulary.stems)

@@ -43,8 +43,7 @@ def compare(bench: Bench) -> Iterator[Comparison]:
 def _training(bench: Bench) -> Comparison:
     """The whole stage against gensim's training alone, on the same tokens and settings."""
     run, facts = bench.run, bench.run.facts["vectors"]
-    shards = tuple(part.folder for part in run.parts("tokenize"))
-    corpus = TokenCorpus(shards, run.artifact("vocabulary").folder)
+    corpus = TokenCorpus(run.artifact("vocabulary").folder)
     stems = corpus.vocabulary.stems.head(facts["words"])
     shuffle = partial(shuffled_block, corpus, len(stems), 0)
     text = ShuffledText.write(bench.scratch, map(shuffle, article_blocks(corpus.n_articles)))

@@ -1,8 +1,10 @@
 """The product's own Parquet files."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from tempfile import mkdtemp
 
 import numpy as np
 import polars as pl
@@ -51,3 +53,38 @@ def parquet_writer(path: Path, compression: str) -> Iterator[Callable[[pl.DataFr
             writer.write_table(table, ROW_GROUP)
 
         yield write
+
+
+class SortedTable:
+    """Takes rows in any order, and gives them back by a column that numbers them from 0.
+
+    Rows wait on disk in blocks of `size` numbers. Those with the same number keep their order.
+    """
+
+    def __init__(self, by: str, size: int, scratch: Path) -> None:
+        self._by, self._size, self._scratch = by, size, scratch
+        self._files: dict[int, list[Path]] = defaultdict(list)
+        self._latest: pl.DataFrame | None = None  # most tables come in one part, and need no disk
+
+    def add(self, part: pl.DataFrame) -> None:
+        if self._latest is not None:
+            folder = Path(mkdtemp(dir=self._scratch))
+            for block, rows in self._by_block(self._latest).items():
+                self._files[block].append(folder / f"{block}.parquet")
+                rows.write_parquet(self._files[block][-1], compression="lz4", statistics=False)
+        self._latest = part
+
+    def blocks(self) -> Iterator[pl.DataFrame]:
+        """Once any part was added there is one block at least, if only an empty one."""
+        if self._latest is None:
+            return
+        latest, empty = self._by_block(self._latest), self._latest.clear()
+        self._latest = None
+        for block in sorted({*self._files, *latest}) or [0]:
+            parts = [*map(read_parquet, self._files.pop(block, [])), latest.pop(block, empty)]
+            yield pl.concat(parts).sort(self._by, maintain_order=True)
+
+    def _by_block(self, part: pl.DataFrame) -> dict[int, pl.DataFrame]:
+        numbered = part.with_columns(_block=pl.col(self._by) // self._size)
+        groups = numbered.partition_by("_block", as_dict=True, include_key=False)
+        return {block: rows for (block,), rows in groups.items()}

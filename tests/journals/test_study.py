@@ -27,8 +27,7 @@ def study(articles, folder, **settings):
 @pytest.mark.parametrize("field", ["title", "abstract"])
 @pytest.mark.parametrize("model", ["tfidf-5k-5k", "embedding", "embedding-tfidf"])
 def test_ranks_equal_a_plain_implementation(demo_run, model, field):
-    shards = tuple(part.folder for part in demo_run.parts("tokenize"))
-    corpus = TokenCorpus(shards, demo_run.artifact("vocabulary").folder)
+    corpus = TokenCorpus(demo_run.artifact("vocabulary").folder)
     sides = pl.read_parquet(demo_run.artifact("split").folder / "sides.parquet")
     articles, journal, test = (sides[name].to_numpy() for name in ("article", "journal", "test"))
     stems, vectors = corpus.vocabulary.stems.to_list(), Run(demo_run).vectors()

@@ -43,6 +43,20 @@ class _Record(NamedTuple):
     labels: str | None
 
 
+def with_precedence(records: pl.DataFrame, texts: ShardTexts) -> pl.DataFrame:
+    """Number the records by their content, to break every tie between them.
+
+    The journal comes last, so that correcting it leaves the texts in their order.
+    """
+    known = ["text_hash", "id", "doi", "year", "origin", "abstract_size", "keyword_count"]
+    last = ["type", "retracted", "journal", "issn", "publisher", "placed"]
+    # Texts are read only where the fingerprints leave a tie.
+    tied = records.select(pl.when(pl.len().over(known) > 1).then("shard"), "row")
+    contents = texts.content_hashes(*tied.get_columns())
+    order = records.select(pl.arg_sort_by(*known, contents, *last, "place", nulls_last=True))
+    return records.with_columns(precedence=order.to_series().arg_sort().cast(pl.Int32))
+
+
 def article_groups(records: pl.DataFrame, texts: ShardTexts) -> pl.Series:
     """For each record, the place of one of its article's copies."""
     records = records.with_columns(number="place", **KEYS)
@@ -76,9 +90,17 @@ def _sharing(records: pl.DataFrame, key: str, texts: ShardTexts) -> pl.DataFrame
         pointers = shared.select(pl.when(differs).then("shard"), "row")
         titles = bare_titles(texts.texts("title", *pointers.get_columns()))
     labels = titles.str.to_lowercase().str.extract_all(_PART_LABEL).list.join(" ")
+    # `abstract_start` is Polars' hash, whose order may change with its version.
+    start = pl.col("abstract_start")
+    same_start = pl.when(start.is_not_null()).then(pl.min("precedence").over(start))
+    block = same_start if key == "abstract_start" else pl.col(key)
     return (
         shared.with_columns(title=letters_of(titles), labels=labels)
-        .sort(key, "text_hash", "year", "journal_number", "abstract_start", "doi", "number")
+        .sort(
+            block.alias("block"),
+            *("text_hash", "year", "journal_number", same_start.alias("start")),
+            *("doi", "precedence"),
+        )
         .select(pl.col(key).alias("key"), *_Record._fields)
     )
 

@@ -6,7 +6,7 @@ import polars as pl
 
 from embedflow.characters import GREEK_NAMES
 from embedflow.corpus.rows import amend
-from embedflow.corpus.schema import KEYWORD_COLUMNS
+from embedflow.corpus.schema import KEYWORD_COLUMNS, TEXT_COLUMNS
 
 _ASCII_MARKS = bytes(code for code in range(1, 128) if not chr(code).isalnum())
 _TRANSLATION = r"\.? \[[^\[\]]+ [^\[\]]+ [^\[\]]+\]\.?$"
@@ -21,6 +21,7 @@ _STOCK_TITLE = (
     r"|in this issue|about the authors?)\W*$"
 )
 _ABSTRACT_END = 80
+CONTENT_COLUMNS = (*TEXT_COLUMNS, *KEYWORD_COLUMNS.values(), "merged_keywords")
 
 
 def letters_of(texts: pl.Series) -> pl.Series:
@@ -56,6 +57,21 @@ def text_hashes(keys: pl.Series) -> pl.Series:
         [int.from_bytes(blake2b(key.encode(), digest_size=8).digest()) for key in keys.to_list()],
         dtype=pl.UInt64,
     )
+
+
+def content_hashes(records: pl.DataFrame) -> pl.Series:
+    """Of each record's texts and keywords."""
+    field = pl.element().struct.field
+    merged = pl.concat_str(
+        field("source"), field("origin"), field("keywords").list.join("\x1f"), ignore_nulls=True
+    )
+    parts = (
+        pl.col(TEXT_COLUMNS),
+        pl.col(*KEYWORD_COLUMNS.values()).list.join("\x1f"),
+        pl.col("merged_keywords").list.eval(merged).list.join("\x1e"),
+    )
+    content = pl.concat_str((part.fill_null("") for part in parts), separator="\x1e")
+    return text_hashes(records.select(content).to_series())
 
 
 def fingerprints(articles: pl.DataFrame) -> pl.DataFrame:

@@ -121,7 +121,7 @@ def journal_table(kinds: pl.DataFrame) -> pl.DataFrame:
         articles="articles",
         first_year="first_year",
         last_year="last_year",
-    ).sort(pl.col("journal").str.to_lowercase(), "journal")
+    ).sort(pl.col("journal").str.to_lowercase(), "journal", "journal_number")
 
 
 def _own_issns(issns: pl.DataFrame) -> pl.DataFrame:

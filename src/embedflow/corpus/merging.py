@@ -22,7 +22,7 @@ def merged_articles(records: pl.DataFrame) -> pl.DataFrame:
     records = records.with_columns(**pointers, has_copies=pl.col("group").is_duplicated())
     fullness = [pl.col("abstract_size").is_not_null(), "keyword_count", "abstract_size"]
     copies = records.filter("has_copies").sort(
-        fullness, descending=True, nulls_last=True, maintain_order=True
+        *fullness, -pl.col("precedence"), descending=True, nulls_last=True
     )
     longest = [
         pl.col(f"{text}_shard", f"{text}_row").get(pl.col(_SIZES[text]).fill_null(0).arg_max())
@@ -45,11 +45,12 @@ def merged_lists(
 ) -> pl.DataFrame:
     """Each article's longest list of each source; of index terms, one for each origin."""
     owners = articles.select("group", "has_copies", owner="place")
-    owned = lists.join(records.select("place", "group").join(owners, on="group"), on="place")
+    holders = records.select("place", "group", "precedence").join(owners, on="group")
+    owned = lists.join(holders, on="place")
     kind = ["owner", "source", pl.when(pl.col("source") == "index").then("origin").alias("kind")]
-    rivals = owned.filter("has_copies").sort(-pl.col("size").cast(pl.Int64), "shard", "list")
+    rivals = owned.filter("has_copies").sort(-pl.col("size").cast(pl.Int64), "precedence", "list")
     kept = [owned.filter(~pl.col("has_copies")), rivals.filter(pl.struct(kind).is_first_distinct())]
-    return pl.concat(kept).drop("place", "group", "has_copies")
+    return pl.concat(kept).drop("place", "group", "precedence", "has_copies")
 
 
 def unique_ids(ids: pl.Series) -> pl.Series:

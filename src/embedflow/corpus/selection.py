@@ -1,6 +1,7 @@
 """The corpus: which records count, as which articles, in which journals.
 
 Only the records that share a key with another are in memory together. The rest pass in batches.
+Nothing but a record's content decides: not its file, its row or its file's format.
 """
 
 from collections import Counter
@@ -10,10 +11,11 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
 import polars as pl
 
 from embedflow.corpus.catalog import Catalog, in_batch
-from embedflow.corpus.duplicates import article_groups
+from embedflow.corpus.duplicates import article_groups, with_precedence
 from embedflow.corpus.identifiers import type_name
 from embedflow.corpus.journal_identity import journal_kinds, journal_table
 from embedflow.corpus.merging import merged_articles, merged_lists, unique_ids
@@ -21,6 +23,8 @@ from embedflow.corpus.rows import repeated
 from embedflow.corpus.schema import KEYWORD_COLUMNS, TEXT_COLUMNS
 from embedflow.corpus.survey import Survey, survey
 from embedflow.errors import InputError
+
+_ORDER = ("text_hash", "precedence")
 
 
 @dataclass(frozen=True)
@@ -46,10 +50,10 @@ class Selection:
     skipped: pl.DataFrame
     facts: dict[str, Any]
     batches: Callable[[], Iterator[tuple[pl.DataFrame, pl.DataFrame]]]
-    """The articles and their keyword lists, in order.
+    """The articles and their keyword lists, in the order of the records.
 
-    Articles are merged fingerprints with pointers to their texts, numbered by `article`.
-    `journal_row` is a row of `journals`.
+    Articles are merged fingerprints with pointers to their texts. `article` numbers them in the
+    order of their content. `journal_row` is a row of `journals`.
     """
 
 
@@ -59,16 +63,19 @@ def select(catalog: Catalog, rules: Rules) -> Selection:
     known = survey(map(read, catalog.batches), rules.exclusions, rules.journals)
     choose = lru_cache(1)(_chooser(catalog, read, known, rules))
 
-    kinds, id_hashes, left_out, filled = [], [], [], Counter[str]()
+    kinds, id_hashes, keys, left_out, filled = [], [], [], [], Counter[str]()
     for chosen in map(choose, catalog.batches):
         kinds.append(journal_kinds(chosen.articles))
         id_hashes.append(chosen.articles["id"].hash())
+        keys.append(chosen.articles.select(_ORDER))
         left_out.append(chosen.left_out)
         filled.update(_filled_fields(chosen))
     n_articles = sum(map(len, id_hashes))
     if not n_articles:
         reasons = ", ".join(pl.concat(left_out)["reason"].unique().sort())
         raise InputError(f"Every record was left out ({reasons}).")
+    numbers = _numbers(pl.concat(keys))
+    keys.clear()
     journals = journal_table(pl.concat(kinds))
     renamed = _renamed((choose(batch).articles for batch in catalog.batches), repeated(id_hashes))
     skipped = pl.concat([catalog.skipped, _explained(pl.concat(left_out), renamed)])
@@ -77,9 +84,9 @@ def select(catalog: Catalog, rules: Rules) -> Selection:
         rows = journals.select("journal_number", journal_row=pl.int_range(pl.len(), dtype=pl.Int32))
         first = 0
         for articles, lists, _ in map(choose, catalog.batches):
-            numbers = pl.int_range(first, first := first + len(articles), dtype=pl.Int32)
+            own = numbers[first : (first := first + len(articles))]
             articles = articles.join(rows, on="journal_number", how="left", maintain_order="left")
-            articles = articles.update(renamed, on="place").with_columns(article=numbers)
+            articles = articles.update(renamed, on="place").with_columns(article=own)
             owners = articles["article"].gather(articles["place"].search_sorted(lists["owner"]))
             yield articles, lists.with_columns(owners)
 
@@ -98,6 +105,14 @@ def select(catalog: Catalog, rules: Rules) -> Selection:
     )
 
 
+def _numbers(keys: pl.DataFrame) -> np.ndarray:
+    """The position that each row would have, were they sorted."""
+    order = np.lexsort([keys[column].to_numpy() for column in reversed(_ORDER)])
+    numbers = np.empty(len(order), np.int32)
+    numbers[order] = np.arange(len(order), dtype=np.int32)
+    return numbers
+
+
 def _chooser(
     catalog: Catalog, read: Callable[[range], pl.DataFrame], known: Survey, rules: Rules
 ) -> Callable[[range], _Chosen]:
@@ -110,16 +125,20 @@ def _chooser(
 
     def choose(batch: range) -> _Chosen:
         alone = known.labelled(read(batch)).filter(~pl.col("may_be_copy"))
-        own = _choose(alone.with_columns(group="place"), catalog.lists(batch), rules)
+        # No other record has the text hash of one of these, so there is no tie to break.
+        alone = alone.with_columns(precedence=pl.lit(0, pl.Int32), group="place")
+        own = _choose(alone, catalog.lists(batch), rules)
         articles = pl.concat([own.articles, merged.articles.filter(in_batch(batch))])
         lists = pl.concat([own.lists, merged.lists.filter(in_batch(batch, "owner"))])
         left_out = pl.concat([own.left_out, merged.left_out.filter(in_batch(batch))])
-        return _Chosen(articles.sort("place"), lists.sort("owner", "shard", "list"), left_out)
+        lists = lists.sort("owner", "source", "origin", "list")
+        return _Chosen(articles.sort("place"), lists, left_out)
 
     return choose
 
 
 def _grouped(records: pl.DataFrame, catalog: Catalog, rules: Rules) -> pl.DataFrame:
+    records = with_precedence(records, catalog.texts)
     records = records.with_columns(article_groups(records, catalog.texts))
     if rules.merge_within_file:
         return records
@@ -163,8 +182,9 @@ def _renamed(batches: Iterable[pl.DataFrame], repeated_hashes: pl.Series) -> pl.
         return pl.DataFrame(schema={"place": pl.Int64, "id": pl.String})
     ids = pl.col("id")
     may_clash = ids.hash().is_in(repeated_hashes.implode()) | ids.str.contains("#", literal=True)
-    clashing = pl.concat(articles.select("place", "id").filter(may_clash) for articles in batches)
-    return clashing.with_columns(unique_ids(clashing["id"]))
+    clashing = pl.concat(some.select("place", "id", *_ORDER).filter(may_clash) for some in batches)
+    clashing = clashing.sort(_ORDER)
+    return clashing.select("place", unique_ids(clashing["id"]))
 
 
 def _explained(left_out: pl.DataFrame, renamed: pl.DataFrame) -> pl.DataFrame:

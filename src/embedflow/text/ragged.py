@@ -1,10 +1,14 @@
 """Rows of unequal length, held in two flat arrays."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 import numpy as np
+
+from embedflow.arrays import mapped, save_in_parts
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -39,6 +43,10 @@ class Ragged:
         return cls(values, offsets_of(lengths))
 
     @classmethod
+    def load(cls, folder: Path, name: str) -> "Ragged":
+        return cls(mapped(folder / f"{name}.npy"), mapped(folder / f"{name}.offsets.npy"))
+
+    @classmethod
     def stack(cls, parts: Sequence["Ragged"]) -> "Ragged":
         values = np.concatenate([np.empty(0, np.int32), *(part.values for part in parts)])
         lengths = np.concatenate([np.empty(0, np.int64), *(part.lengths for part in parts)])
@@ -56,10 +64,13 @@ class Ragged:
 
     def take(self, rows: np.ndarray) -> "Ragged":
         starts = self.offsets[rows]
-        lengths = self.offsets[rows + 1] - starts
+        stops = self.offsets[rows + 1]
+        lengths = stops - starts
+        if len(rows) and np.array_equal(starts[1:], stops[:-1]):
+            return Ragged.from_lengths(self.values[starts[0] : stops[-1]].copy(), lengths)
         if lengths.sum() <= _WORTH_SLICING * len(lengths):
             return Ragged.from_lengths(self.values.take(spans(starts, lengths)), lengths)
-        bounds = zip(starts.tolist(), (starts + lengths).tolist(), strict=True)
+        bounds = zip(starts.tolist(), stops.tolist(), strict=True)
         return Ragged.from_lengths(np.concatenate([self.values[a:b] for a, b in bounds]), lengths)
 
     def where(self, keep: np.ndarray) -> "Ragged":
@@ -82,3 +93,42 @@ class Ragged:
         by_column = csr_array((ones, columns, offsets), shape=(len(self), n_columns)).tocsc()
         by_column.sum_duplicates()
         return by_column.tocsr()
+
+
+def save_in_order(
+    path: Path, parts: Iterable[tuple[np.ndarray, Ragged]], n_rows: int, size: int, scratch: Path
+) -> None:
+    """Save rows that come in any order, each part with its rows' numbers. Other rows are empty.
+
+    Each part is dealt out to a file for every `size` numbers, and each file is then sorted alone.
+    So the disk is read and written in long stretches, and one part or file is in memory at a time.
+    """
+    lengths = np.zeros(n_rows, np.int32)
+    with TemporaryDirectory(dir=scratch) as folder:
+        for numbers, rows in parts:
+            lengths[numbers] = rows.lengths
+            _deal(Path(folder), numbers, rows, size)
+        offsets = offsets_of(lengths)
+        values = _collected(Path(folder), lengths, size)
+        save_in_parts(path.with_suffix(".npy"), values, np.int32, (int(offsets[-1]),))
+    np.save(path.with_suffix(".offsets.npy"), offsets)
+
+
+def _deal(folder: Path, numbers: np.ndarray, rows: Ragged, size: int) -> None:
+    order = np.argsort(numbers)
+    numbers, rows = numbers[order], rows.take(order)
+    piles, starts = np.unique(numbers // size, return_index=True)
+    for pile, start, stop in zip(piles, starts, [*starts[1:], len(numbers)], strict=False):
+        values = rows.values[rows.offsets[start] : rows.offsets[stop]]
+        for kind, array in (("numbers", numbers[start:stop]), ("values", values)):
+            with (folder / f"{pile}.{kind}").open("ab") as file:
+                file.write(array.astype(np.int32, copy=False).data)
+
+
+def _collected(folder: Path, lengths: np.ndarray, size: int) -> Iterator[np.ndarray]:
+    for pile in range(-(-len(lengths) // size)):
+        files = [folder / f"{pile}.{kind}" for kind in ("numbers", "values")]
+        if files[0].exists():
+            numbers, values = (np.fromfile(file, np.int32) for file in files)
+            files[1].unlink()  # so that the disk never holds all the values twice
+            yield Ragged.from_lengths(values, lengths[numbers]).take(np.argsort(numbers)).values

@@ -12,6 +12,7 @@ from embedflow.text.ragged import Ragged, offsets_of
 
 FIELDS = ("title", "abstract", "full_text")
 PHRASES = "keywords"
+PHRASE_LENGTHS = "keyword_lengths"
 
 
 def write_shard(
@@ -30,9 +31,11 @@ def shard_words(folder: Path) -> pl.Series:
     return read_parquet(folder / "words.parquet")["word"]
 
 
-def shard_rows(folder: Path, field: str) -> Ragged:
-    return Ragged(mapped(folder / f"{field}.npy"), mapped(folder / f"{field}.offsets.npy"))
-
-
-def shard_list_offsets(folder: Path) -> np.ndarray:
-    return mapped(folder / "lists.offsets.npy")
+def shard_rows(folder: Path, name: str) -> Ragged:
+    """A field's words by record; or by keyword list, its words or the lengths of its phrases."""
+    if name in FIELDS:
+        return Ragged.load(folder, name)
+    phrases, lists = Ragged.load(folder, PHRASES), mapped(folder / "lists.offsets.npy")
+    if name == PHRASES:
+        return Ragged(phrases.values, phrases.offsets[lists])
+    return Ragged(phrases.lengths.astype(np.int32), lists)

@@ -48,7 +48,7 @@ def build(job: Job) -> None:
         found[row].reasons(own.to_list()) for row, own in zip(worst["index"], keywords, strict=True)
     ]
     dois = read_rows(corpus.selected / "articles.parquet", ["doi"], worst["article"])["doi"]
-    worst.drop("index", "shard", "list").with_columns(
+    worst.drop("index", "number", "shard", "list").with_columns(
         keywords, dois, reasons=pl.Series(reasons, dtype=pl.String)
     ).write_parquet(job.out / "attention.parquet")
     job.facts.update(source=corpus.preferred_source(), is_cut=len(worst) == _LISTED)

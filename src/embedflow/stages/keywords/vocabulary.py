@@ -86,7 +86,7 @@ def _forms(
     lexicon: Lexicon,
 ) -> pl.DataFrame:
     row = lists.list_of_keyword[kept]
-    return pointers.select("shard", "list")[row].with_columns(
+    return pointers.select("number", "shard", "list")[row].with_columns(
         key=sequence_keys(keywords.mapped(lexicon.stem_of)),
         form=sequence_keys(keywords),
         place=(kept - lists.offsets[row]).astype(np.int32),

@@ -1,9 +1,8 @@
-"""The tokenized corpus of a stage that needs `tokenize` and `vocabulary`."""
+"""The tokenized corpus of a stage that needs `vocabulary`."""
 
 from embedflow.stages.job import Job
 from embedflow.text.corpus import TokenCorpus
 
 
 def open_corpus(job: Job) -> TokenCorpus:
-    shards = tuple(part.folder for part in job.parts("tokenize"))
-    return TokenCorpus(shards, job.input("vocabulary").folder)
+    return TokenCorpus(job.input("vocabulary").folder)
