@@ -30,7 +30,7 @@ class _Record(NamedTuple):
     doi: str | None
     database_id: str | None
     origin: str
-    format: str
+    id_scheme: str | None
     year: int | None
     journal_number: int | None
     text_hash: int
@@ -59,7 +59,7 @@ def with_precedence(records: pl.DataFrame, texts: ShardTexts) -> pl.DataFrame:
 
 def article_groups(records: pl.DataFrame, texts: ShardTexts) -> pl.Series:
     """For each record, the place of one of its article's copies."""
-    records = records.with_columns(number="place", **KEYS)
+    records = records.with_columns(number="place", id_scheme=_id_scheme(pl.col("id")), **KEYS)
     groups = DisjointSets[int]()
     dois: dict[int, str] = {}
     for key in KEYS:
@@ -79,6 +79,15 @@ def article_groups(records: pl.DataFrame, texts: ShardTexts) -> pl.Series:
     numbers = records["number"]
     roots = {number: groups.root(number) for number in list(groups.parents)}
     return (numbers.replace(roots) if roots else numbers).alias("group")
+
+
+def _id_scheme(ids: pl.Expr) -> pl.Expr:
+    """What ids of one kind share: "WOS:", the letter before a number, or else their punctuation.
+
+    One database gives an article other ids in other exports, so only ids of a kind can contradict.
+    """
+    number = ids.str.extract(r"^([A-Za-z]?)[0-9]+$") + "0"
+    return pl.coalesce(ids.str.extract("^([^:]*:)"), number, ids.str.replace_all(r"\w", ""))
 
 
 def _sharing(records: pl.DataFrame, key: str, texts: ShardTexts) -> pl.DataFrame:
@@ -124,7 +133,7 @@ def _are_copies(a: _Record, b: _Record) -> bool:
     ends_alike = (a.abstract_start == b.abstract_start) + (a.abstract_end == b.abstract_end)
     same_abstract = both_have_abstracts and ends_alike > 0
     other_abstract = both_have_abstracts and not same_abstract
-    same_list = (a.origin, a.format) == (b.origin, b.format)
+    same_list = (a.origin, a.id_scheme) == (b.origin, b.id_scheme)
     listed_twice = same_list and _differ(a.database_id, b.database_id)
     untitled = a.stock_title is None or b.stock_title is None
     if (a.doi and a.doi == b.doi) or (a.database_id and a.database_id == b.database_id):

@@ -54,9 +54,12 @@ def merged_lists(
 
 
 def unique_ids(ids: pl.Series) -> pl.Series:
-    """A repeat gets "#2", "#3" and so on."""
-    while ids.is_duplicated().any():
-        turn = pl.int_range(1, pl.len() + 1).over("id")
-        numbered = pl.when(turn > 1).then(pl.format("{}#{}", "id", turn)).otherwise("id")
-        ids = ids.to_frame().select(numbered.alias("id")).to_series()
-    return ids
+    """A repeat gets "#2", "#3" and so on. It never takes an id that another was given."""
+    table = pl.DataFrame({"id": ids, "given": ids}).with_row_index()
+    while table["id"].is_duplicated().any():
+        is_made = pl.col("id") != pl.col("given")
+        turn = pl.int_range(1, pl.len() + 1).over("id", order_by=[is_made, "index"])
+        table = table.with_columns(
+            id=pl.when(turn > 1).then(pl.format("{}#{}", "id", turn)).otherwise("id")
+        )
+    return table["id"]
