@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from embedflow.text.chunk_kernel import chunked_quickly
 from embedflow.text.chunks import chunked
-from embedflow.text.ragged import Ragged
+from embedflow.text.ragged import Ragged, save_in_order
 from embedflow.text.stems import stems_of
 from embedflow.text.tokenizer import tokenize
 
@@ -80,6 +80,18 @@ def test_ragged_rows():
     mapped = rows.mapped(np.array([-1, -1, 7]))
     assert [mapped[i].tolist() for i in range(3)] == [[7, 7], [], []]
     assert rows.counts(3).toarray().tolist() == [[1, 0, 2], [0, 0, 0], [0, 1, 0]]
+
+
+def test_rows_that_come_in_any_order_are_saved_in_theirs(tmp_path):
+    random = np.random.default_rng(0)
+    lengths = random.integers(5, size=60)
+    lengths[20:30] = 0
+    rows = Ragged.from_lengths(np.arange(lengths.sum()), lengths)
+    given = np.split(random.permutation(np.r_[:20, 30:60]), [7, 7, 31])
+    save_in_order(tmp_path / "rows", ((own, rows.take(own)) for own in given), 60, 8, tmp_path)
+    saved = Ragged.load(tmp_path, "rows")
+    assert saved.values.tolist() == rows.values.tolist()
+    assert saved.offsets.tolist() == rows.offsets.tolist()
 
 
 def test_more_distinct_chunks_than_the_small_table_holds():
