@@ -33,7 +33,10 @@ def read_rows(path: Path, columns: Sequence[str], rows: ArrayLike) -> pl.DataFra
         table.slice(start, ROW_GROUP).collect()[numbers[own] - start]
         for start, own in zip(groups * ROW_GROUP, np.split(order, firsts[1:]), strict=False)
     ]
-    return pl.concat([table.head(0).collect(), *parts])[np.argsort(order)]
+    found = pl.concat([table.head(0).collect(), *parts])[np.argsort(order)]
+    # The reader may leave another row's string under a null, and an Arrow file would keep it.
+    strings = pl.col(pl.String)
+    return found.with_columns(pl.when(strings.is_not_null()).then(strings.fill_null("")))
 
 
 @contextmanager
