@@ -20,7 +20,8 @@ def merged_articles(records: pl.DataFrame) -> pl.DataFrame:
         for part in ("shard", "row")
     }
     records = records.with_columns(**pointers, has_copies=pl.col("group").is_duplicated())
-    fullness = [pl.col("abstract_size").is_not_null(), "keyword_count", "abstract_size"]
+    size = pl.col("abstract_size")
+    fullness = [size.is_not_null(), pl.col("keyword_count"), size]
     copies = records.filter("has_copies").sort(
         *fullness, -pl.col("precedence"), descending=True, nulls_last=True
     )
