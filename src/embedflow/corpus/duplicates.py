@@ -30,7 +30,7 @@ class _Record(NamedTuple):
     doi: str | None
     database_id: str | None
     origin: str
-    format: str
+    id_scheme: str | None
     year: int | None
     journal_number: int | None
     text_hash: int
@@ -43,9 +43,23 @@ class _Record(NamedTuple):
     labels: str | None
 
 
+def with_precedence(records: pl.DataFrame, texts: ShardTexts) -> pl.DataFrame:
+    """Number the records by their content, to break every tie between them.
+
+    The journal comes last, so that correcting it leaves the texts in their order.
+    """
+    known = ["text_hash", "id", "doi", "year", "origin", "abstract_size", "keyword_count"]
+    last = ["type", "retracted", "journal", "issn", "publisher", "placed"]
+    # Texts are read only where the fingerprints leave a tie.
+    tied = records.select(pl.when(pl.len().over(known) > 1).then("shard"), "row")
+    contents = texts.content_hashes(*tied.get_columns())
+    order = records.select(pl.arg_sort_by(*known, contents, *last, "place", nulls_last=True))
+    return records.with_columns(precedence=order.to_series().arg_sort().cast(pl.Int32))
+
+
 def article_groups(records: pl.DataFrame, texts: ShardTexts) -> pl.Series:
     """For each record, the place of one of its article's copies."""
-    records = records.with_columns(number="place", **KEYS)
+    records = records.with_columns(number="place", id_scheme=_id_scheme(pl.col("id")), **KEYS)
     groups = DisjointSets[int]()
     dois: dict[int, str] = {}
     for key in KEYS:
@@ -67,6 +81,15 @@ def article_groups(records: pl.DataFrame, texts: ShardTexts) -> pl.Series:
     return (numbers.replace(roots) if roots else numbers).alias("group")
 
 
+def _id_scheme(ids: pl.Expr) -> pl.Expr:
+    """What ids of one kind share: "WOS:", the letter before a number, or else their punctuation.
+
+    One database gives an article other ids in other exports, so only ids of a kind can contradict.
+    """
+    number = ids.str.extract(r"^([A-Za-z]?)[0-9]+$") + "0"
+    return pl.coalesce(ids.str.extract("^([^:]*:)"), number, ids.str.replace_all(r"\w", ""))
+
+
 def _sharing(records: pl.DataFrame, key: str, texts: ShardTexts) -> pl.DataFrame:
     """The records that share their value of the key, with likely copies next to each other."""
     shared = records.filter(pl.col(key).is_not_null() & pl.col(key).hash().is_duplicated())
@@ -76,9 +99,17 @@ def _sharing(records: pl.DataFrame, key: str, texts: ShardTexts) -> pl.DataFrame
         pointers = shared.select(pl.when(differs).then("shard"), "row")
         titles = bare_titles(texts.texts("title", *pointers.get_columns()))
     labels = titles.str.to_lowercase().str.extract_all(_PART_LABEL).list.join(" ")
+    # `abstract_start` is Polars' hash, whose order may change with its version.
+    start = pl.col("abstract_start")
+    same_start = pl.when(start.is_not_null()).then(pl.min("precedence").over(start))
+    block = same_start if key == "abstract_start" else pl.col(key)
     return (
         shared.with_columns(title=letters_of(titles), labels=labels)
-        .sort(key, "text_hash", "year", "journal_number", "abstract_start", "doi", "number")
+        .sort(
+            block.alias("block"),
+            *("text_hash", "year", "journal_number", same_start.alias("start")),
+            *("doi", "precedence"),
+        )
         .select(pl.col(key).alias("key"), *_Record._fields)
     )
 
@@ -102,7 +133,7 @@ def _are_copies(a: _Record, b: _Record) -> bool:
     ends_alike = (a.abstract_start == b.abstract_start) + (a.abstract_end == b.abstract_end)
     same_abstract = both_have_abstracts and ends_alike > 0
     other_abstract = both_have_abstracts and not same_abstract
-    same_list = (a.origin, a.format) == (b.origin, b.format)
+    same_list = (a.origin, a.id_scheme) == (b.origin, b.id_scheme)
     listed_twice = same_list and _differ(a.database_id, b.database_id)
     untitled = a.stock_title is None or b.stock_title is None
     if (a.doi and a.doi == b.doi) or (a.database_id and a.database_id == b.database_id):
