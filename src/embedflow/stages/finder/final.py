@@ -1,6 +1,7 @@
 """Fit the finder that users ask on all articles, and write all that its answers need."""
 
 import json
+from collections.abc import Iterator
 from itertools import chain
 
 import numpy as np
@@ -91,20 +92,18 @@ def _write_articles(job: Job, trainer: Trainer, model: Model, articles: pl.DataF
     texts = (trainer.read(labelled.articles[block]) for block in blocks(len(labelled)))
     index = index_articles(model.scorer.terms, texts, labelled.journal, job.scratch)
     save_arrays(index, job.out / files.INDEX)
-    shown = (_shown(job, labelled.articles[block]) for block in blocks(len(labelled), ROW_GROUP))
+    shown = _shown(job, labelled.articles)
     first = next(shown)
     with RecordBatchFileWriter(job.out / files.ARTICLES, first.schema) as writer:
         for table in chain([first], shown):
             writer.write_table(table)
 
 
-def _shown(job: Job, articles: np.ndarray) -> Table:
+def _shown(job: Job, articles: np.ndarray) -> Iterator[Table]:
     path = job.input("select").folder / "articles.parquet"
-    rows = read_rows(path, ["year", "doi", "title_shard", "title_row"], articles)
-    titles = open_texts(job).texts("title", rows["title_shard"], rows["title_row"])
-    # This level lays strings out plainly, so that the bytes depend on the values alone.
-    return (
-        rows.select("year", "doi", title=titles)
-        .rechunk()
-        .to_arrow(compat_level=pl.CompatLevel.oldest())
-    )
+    shard, row = read_rows(path, ["title_shard", "title_row"], articles)
+    titles = open_texts(job).text_blocks("title", shard, row, job.scratch)
+    for block, own in zip(blocks(len(articles), ROW_GROUP), titles, strict=True):
+        rows = read_rows(path, ["year", "doi"], articles[block]).with_columns(own)
+        # This level lays strings out plainly, so that the bytes depend on the values alone.
+        yield rows.rechunk().to_arrow(compat_level=pl.CompatLevel.oldest())
