@@ -18,14 +18,16 @@ def execute(arguments: Namespace) -> None:
     request = with_service_inputs(request_from(arguments))
     hint = _password_hint()
 
-    def ready(address: str | None) -> None:
+    def ready(address: str | None, notes: list[str]) -> None:
         if address:
             print(f"The Prefect UI is at {address}\nIts password: {hint}")
         else:
             print("The deployments are registered on your team's Prefect server.")
         refresh = request.settings.refresh
         if refresh.cron:
-            print(f"A refresh runs at {refresh.cron!r} ({refresh.timezone}).")
+            print(f"The schedule of refresh.cron is {refresh.cron!r} ({refresh.timezone}).")
+        for note in notes:
+            print(f"Deployment {note}")
         if not request.inputs:
             print("No input was given, so each run's form will ask for one.")
         print("Ctrl-C stops everything.", flush=True)

@@ -12,6 +12,7 @@ from urllib.parse import quote_plus
 import httpx
 
 from embedflow.errors import InputError
+from embedflow.proxies import proxy_for
 
 KEY_VARIABLE = "OPENALEX_API_KEY"
 PAGE_SIZE = 100
@@ -92,8 +93,10 @@ class Api:
 
 @contextmanager
 def connect(url: str) -> Iterator[Api]:
+    transport = httpx.HTTPTransport(proxy=proxy_for(url))
+    headers = {"User-Agent": "embedflow"}
     # Redirects are not followed, so the key reaches no other host.
-    with httpx.Client(base_url=url, timeout=60, headers={"User-Agent": "embedflow"}) as client:
+    with httpx.Client(base_url=url, timeout=60, headers=headers, transport=transport) as client:
         api = Api(client)
 
         def hide_key(record: logging.LogRecord) -> bool:

@@ -1,5 +1,7 @@
 """What all of the product's flows share: their parameters, and how they end."""
 
+import inspect
+import logging
 import os
 import signal
 from collections.abc import Callable, Sequence
@@ -15,25 +17,28 @@ from prefect.states import Cancelled as CancelledState
 from prefect.states import Failed
 
 from embedflow.errors import Cancelled, InputError
-from embedflow.flows.caller import current_caller
+from embedflow.flows.caller import CALLER, current_caller
 from embedflow.flows.environment import OWN_SERVER, SERVED_FROM
+from embedflow.flows.form import in_form_words
 from embedflow.flows.liveness import FLOW_PREFIX, claim
+from embedflow.flows.parameters import UNSET, as_meant
 from embedflow.flows.processes import exit_in, when_parent_ends
 from embedflow.flows.trimming import trim_regularly
 from embedflow.settings.loading import load_settings, with_overrides
-from embedflow.settings.model import Settings
+from embedflow.settings.model import Settings, flattened
 from embedflow.stages.request import Request
 
 _SECONDS_TO_EXIT = 5
 
 
 def product_flow(name: str) -> Callable[[Callable[..., Any]], Flow[..., Any]]:
-    """Declare a flow. Its `settings` parameter arrives as sent: pass it through `request_of`."""
+    """Declare a flow. Its parameters arrive unchecked: pass them through `request_of`."""
 
     def declare(body: Callable[..., Any]) -> Flow[..., Any]:
         @wraps(body)
         def guarded(*arguments: Any, **parameters: Any) -> Any:
-            return _run(lambda: body(*arguments, **parameters))
+            sent = inspect.signature(body).bind(*arguments, **parameters).arguments
+            return _run(lambda: body(**_over_deployment(sent)))
 
         # Validated alone, a partial override would take the defaults for all that it omits.
         return flow(name=FLOW_PREFIX + name, validate_parameters=False, persist_result=False)(
@@ -50,24 +55,61 @@ def request_of(
     out: str | None,
     **others: Any,
 ) -> Request:
-    """A flow's parameters as a request. Settings that they omit keep the deployment's values."""
+    """A flow's parameters as a request. No shell has seen them, so `~` is expanded here."""
     if isinstance(settings, Settings):
         settings = settings.model_dump(exclude_unset=True)
+    checked = load_settings(overrides=settings)
+    values = flattened(checked.model_dump())
     return Request(
-        [inputs] if isinstance(inputs, str) else inputs,
-        with_overrides(load_settings(overrides=_deployed_settings()), settings or {}),
-        workspace=Path(workspace),
-        out=Path(out) if out else None,
+        [str(_expanded(Path(p))) for p in ([inputs] if isinstance(inputs, str) else inputs)],
+        with_overrides(checked, {key: _expanded(value) for key, value in values.items()}),
+        workspace=_expanded(Path(workspace)),
+        out=_expanded(Path(out)) if out else None,
         **others,
     )
 
 
-def _deployed_settings() -> dict[str, Any]:
-    deployment_id = _flow_run().deployment_id
-    if deployment_id is None:
-        return {}
+def worded(message: str) -> str:
+    """For whoever started the run: a command has options, and a form or a flow has parameters."""
+    return message if CALLER.get(None) else in_form_words(message)
+
+
+def refused(error: InputError) -> State[Any]:
+    """The end of a task or a flow that was given bad input."""
+    return Failed(message=worded(str(error)), data=error)
+
+
+def _expanded(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_expanded(item) for item in value]
+    try:
+        return value.expanduser() if isinstance(value, Path) else value
+    except RuntimeError:
+        raise InputError(f"{value} starts with the home of a user who does not exist.") from None
+
+
+def _over_deployment(sent: dict[str, Any]) -> dict[str, Any]:
+    run = _flow_run()
+    if run.deployment_id is None:
+        return sent
     with get_client(sync_client=True) as client:
-        return dict(client.read_deployment(deployment_id).parameters.get("settings") or {})
+        deployed = client.read_deployment(run.deployment_id).parameters
+    meant, passed_over = as_meant(sent, deployed, scheduled=run.auto_scheduled)
+    if passed_over:
+        get_run_logger().info(
+            "Left empty, so as in the deployment: %s. The value %r unsets one.",
+            ", ".join(passed_over),
+            UNSET,
+        )
+    return {name: meant.get(name) for name in sent}
+
+
+def _without_traceback(record: logging.LogRecord) -> bool:
+    """Prefect logs a traceback for every failure, but bad input is no fault in the code."""
+    error = record.exc_info[1] if record.exc_info else None
+    if isinstance(error, InputError):
+        record.msg, record.args, record.exc_info = worded(str(error)), None, None
+    return True
 
 
 def _run(body: Callable[[], Any]) -> Any:
@@ -80,13 +122,15 @@ def _run(body: Callable[[], Any]) -> Any:
         trim_regularly()
         # Ctrl-C is meant for `serve`, which then cancels its runs in good order.
         signal.signal(signal.SIGINT, signal.SIG_IGN)
+    for logger in ("prefect.flow_runs", "prefect.task_runs", "prefect.engine"):
+        logging.getLogger(logger).addFilter(_without_traceback)
     ending: Future[Any] = Future()
     try:
         if OWN_SERVER in os.environ:
             claim(run.id)
         result = body()
     except Exception as error:
-        if run.parent_task_run_id:
+        if run.parent_task_run_id and not isinstance(error, InputError):
             raise
         ending.set_exception(error)
         result = _state_of(error)
@@ -106,7 +150,9 @@ def _state_of(error: Exception) -> State[Any]:
     """Returned rather than raised, since Prefect pickles a raised error to disk."""
     if isinstance(error, Cancelled):
         return CancelledState(message=str(error))
-    get_run_logger().error("%s", error, exc_info=None if isinstance(error, InputError) else error)
+    get_run_logger().error("%s", error, exc_info=error)
+    if isinstance(error, InputError):
+        return refused(error)
     return Failed(message=str(error) or repr(error), data=error)
 
 

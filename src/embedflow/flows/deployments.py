@@ -4,21 +4,18 @@ import asyncio
 import os
 import signal
 import threading
+import time
 from collections.abc import Callable
-from pathlib import Path
-from typing import Any
 
-from prefect.deployments.runner import RunnerDeployment
 from prefect.runner import Runner
-from prefect.schedules import Cron
-from prefect.types.entrypoint import EntrypointType
 from pydantic import TypeAdapter
 
 from embedflow.flows.launch import parameters_of
-from embedflow.flows.liveness import FLOW_PREFIX
+from embedflow.flows.liveness import SECONDS_BETWEEN_SWEEPS, close_abandoned_tasks
 from embedflow.flows.pipeline import finder, journals, keywords, pipeline
 from embedflow.flows.processes import kill_descendants
 from embedflow.flows.refresh import refresh
+from embedflow.flows.registration import Offer, reconcile, sweep_folder
 from embedflow.flows.server import LocalServer, no_server
 from embedflow.flows.sweep import sweep
 from embedflow.stages.request import Request
@@ -28,39 +25,32 @@ _SECONDS_BETWEEN_POLLS = 2
 _RUNS_AT_ONCE = 2
 
 
-def deployments(request: Request) -> list[RunnerDeployment]:
+def deployments(request: Request) -> list[Offer]:
     shared = TypeAdapter(dict).dump_python(parameters_of(request), mode="json")
     whole = shared | {"only": list(request.only)}
-    cron, timezone = request.settings.refresh.cron, request.settings.refresh.timezone
-    offered: list[tuple[Any, dict[str, Any]]] = [
-        (pipeline, whole),
-        (journals, shared),
-        (keywords, shared),
-        (finder, shared),
-        (refresh, whole),
-        # A sweep may not replace the results of a run.
-        (sweep, shared | {"out": shared["out"] and str(Path(shared["out"], "sweep"))}),
-    ]
     return [
-        RunnerDeployment.from_flow(
-            flow,
-            name=flow.name.removeprefix(FLOW_PREFIX),
-            parameters=parameters,
-            schedules=[Cron(cron, timezone=timezone)] if cron and flow is refresh else [],
-            # The docstring's first paragraph: the form shows the rest beside each field.
-            description=flow.description.partition("\n\n")[0],
-            entrypoint_type=EntrypointType.MODULE_PATH,
-        )
-        for flow, parameters in offered
+        Offer(pipeline, whole),
+        Offer(journals, shared),
+        Offer(keywords, shared),
+        Offer(finder, shared),
+        Offer(refresh, whole, scheduled=True),
+        Offer(sweep, shared | {"out": shared["out"] and sweep_folder(shared["out"])}),
     ]
 
 
 async def run_deployments(
-    offered: list[RunnerDeployment], ready: Callable[[], None], server: LocalServer | None
+    offered: list[Offer], ready: Callable[[list[str]], None], server: LocalServer | None
 ) -> None:
     """Register the deployments, and run them until Ctrl-C, SIGTERM or the server's end."""
-    runner = Runner("embedflow", query_seconds=_SECONDS_BETWEEN_POLLS, limit=_RUNS_AT_ONCE)
-    for deployment in offered:
+    registration = await asyncio.to_thread(reconcile, offered)
+    runner = Runner(
+        "embedflow",
+        query_seconds=_SECONDS_BETWEEN_POLLS,
+        limit=_RUNS_AT_ONCE,
+        # The next start could not tell that pause from the user's.
+        pause_on_shutdown=False,
+    )
+    for deployment in registration.deployments:
         await runner.aadd_deployment(deployment)
     running = asyncio.create_task(runner.start())
     while not runner.started and not running.done():
@@ -74,7 +64,8 @@ async def run_deployments(
 
     signal.signal(signal.SIGINT, interrupt)
     if runner.started:
-        ready()
+        ready(registration.notes)
+    swept = 0.0
     while not running.done():
         if interrupted.is_set() and runner.started:
             await runner.astop()
@@ -82,5 +73,9 @@ async def run_deployments(
             # The runner would wait for the runs, and they for the server.
             kill_descendants(os.getpid())
             raise no_server(ConnectionError("it has stopped"))
+        # The product's own server does this itself.
+        if not server and time.monotonic() > swept + SECONDS_BETWEEN_SWEEPS:
+            await asyncio.to_thread(close_abandoned_tasks)
+            swept = time.monotonic()
         await asyncio.wait([running], timeout=0.2)
     running.result()

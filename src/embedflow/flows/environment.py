@@ -7,6 +7,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from embedflow.home import home
+from embedflow.proxies import proxy_for, with_only_proxy
 
 LOOPBACK = "127.0.0.1"
 OWN_SERVER = "EMBEDFLOW_OWN_SERVER"
@@ -47,13 +48,19 @@ def password() -> str:
 
 def team_client(api_url: str) -> dict[str, str]:
     """For a team's server. Its key or password comes from the user's own variables."""
-    return {"PREFECT_CLIENT_MAX_RETRIES": "3", **os.environ, **_base(), "PREFECT_API_URL": api_url}
+    # Prefect sends its requests with httpx, and its events with websockets.
+    proxy = proxy_for(api_url, socks_packages=("socksio", "python-socks"))
+    return {
+        "PREFECT_CLIENT_MAX_RETRIES": "3",
+        **with_only_proxy(os.environ, proxy),
+        **_base(),
+        "PREFECT_API_URL": api_url,
+    }
 
 
 def local_client(port: int) -> dict[str, str]:
-    bypassed = ",".join(filter(None, (os.environ.get("no_proxy", os.getenv("NO_PROXY")), LOOPBACK)))
     return {
-        **_without_prefect(),
+        **_local(),
         **_base(),
         OWN_SERVER: "1",
         "PREFECT_API_URL": f"http://{LOOPBACK}:{port}/api",
@@ -62,15 +69,12 @@ def local_client(port: int) -> dict[str, str]:
         "PREFECT_CLIENT_MAX_RETRIES": "1",
         "PREFECT_CLIENT_CSRF_SUPPORT_ENABLED": "false",
         "PREFECT_CLIENT_SERVER_VERSION_CHECK_ENABLED": "false",
-        # Else a company's proxy would be sent the password and the logs.
-        "no_proxy": bypassed,
-        "NO_PROXY": bypassed,
     }
 
 
 def local_server(*, temporary: bool) -> dict[str, str]:
     environment = {
-        **_without_prefect(),
+        **_local(),
         **_base(),
         "PREFECT_SERVER_API_AUTH_STRING": password(),
         "PREFECT_SERVER_UI_API_URL": "/api",
@@ -99,5 +103,7 @@ def _base() -> dict[str, str]:
     }
 
 
-def _without_prefect() -> dict[str, str]:
-    return {name: value for name, value in os.environ.items() if not name.startswith("PREFECT_")}
+def _local() -> dict[str, str]:
+    others = {name: value for name, value in os.environ.items() if not name.startswith("PREFECT_")}
+    # Else a company's proxy would be sent the password and the logs.
+    return with_only_proxy(others, None)

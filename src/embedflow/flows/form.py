@@ -1,14 +1,40 @@
 """The flows' parameters as the run form shows them: each setting by its key, with its default."""
 
 import json
+import re
 from typing import Annotated, Any
 
 from pydantic import Field, WithJsonSchema
 
+from embedflow.flows.parameters import UNSET
 from embedflow.settings.model import Settings
+from embedflow.stages.declaration import ALWAYS
+from embedflow.stages.graph import graph
+from embedflow.stages.request import EVERY_STUDY
 
 DEFAULT_SETTINGS = Settings()
 _CHOICE_NAMES = {"null": "not set", "integer": "number", "string": "set", "array": "set"}
+_FIRST = ("inputs", "only", "vary", "out", "name", "workspace")
+_FORM_WORDS = {
+    r"--set ([\w.]+)=(\w+)": r"the setting \1 = \2",
+    r"--set\b": "the setting",
+    r"Run `embedflow run INPUT` first": "Run the pipeline first",
+    r"Run `embedflow run` without --only, or name another run with --run": "Name another run",
+    r"--(out|workspace|only|vary|name)\b": r'the parameter "\1"',
+}
+
+
+def in_form_order(properties: dict[str, Any]) -> dict[str, Any]:
+    """The settings come last, being many. The flows' own order is fixed by their callers."""
+    names = sorted(properties, key=lambda name: (*_FIRST, name).index(name))
+    return {name: properties[name] | {"position": place} for place, name in enumerate(names)}
+
+
+def in_form_words(message: str) -> str:
+    """A message that names the form's fields, where it named the command line's options."""
+    for option, words in _FORM_WORDS.items():
+        message = re.sub(rf"(?<![^\s(`]){option}", words, message)
+    return re.sub(r"^the (?=parameter|setting)", "The ", message)
 
 
 def _schema() -> dict[str, Any]:
@@ -30,6 +56,9 @@ def _describe(field: dict[str, Any], key: str, default: Any) -> None:
         field["description"] += f" Default: {shown}."
     # The form shows markdown as it is typed.
     field["description"] = field["description"].replace("`", '"')
+    field["description"] = in_form_words(field["description"])
+    if default is None:
+        field["anyOf"].append({"const": UNSET, "type": "string"})
     for choice in field.get("anyOf", []):
         kind = choice.get("type")
         choice["title"] = str(choice.get("const") or _CHOICE_NAMES.get(kind, kind))
@@ -37,14 +66,36 @@ def _describe(field: dict[str, Any], key: str, default: Any) -> None:
             choice["enum"] = [choice.pop("const")]
 
 
+def _optional_text(description: str) -> Any:
+    choices = [{"type": kind, "title": _CHOICE_NAMES[kind]} for kind in ("string", "null")]
+    return Field(description=description, json_schema_extra={"anyOf": [*choices]})
+
+
+def _study_choices() -> WithJsonSchema:
+    studies = dict.fromkeys(stage.study for stage in graph(DEFAULT_SETTINGS))
+    names = [study for study in studies if study and study != ALWAYS]
+    items = {"type": "string", "enum": [*names, EVERY_STUDY]}
+    return WithJsonSchema({"type": "array", "items": items})
+
+
 FormSettings = Annotated[
     Settings,
     WithJsonSchema(_schema()),
-    Field(description="Whatever is not given keeps the deployment's value."),
+    Field(
+        description="Whatever is not given keeps the deployment's value. In a schedule, so does "
+        f'"not set": choose "{UNSET}" to do without that value.'
+    ),
 ]
 Inputs = Annotated[list[str], Field(description="Files, folders or globs of article records.")]
-Studies = Annotated[list[str], Field(description="The studies to run, or all.")]
+Studies = Annotated[list[str], _study_choices(), Field(description="The studies to run, or all.")]
+SweptStudies = Annotated[
+    list[str],
+    _study_choices(),
+    Field(description="The studies to run. By default, those that the varied settings bear on."),
+]
 WorkspaceFolder = Annotated[str, Field(description="The folder of the cache and the runs.")]
 OutFolder = Annotated[
-    str | None, Field(description="A folder for the results. Else they stay in the workspace.")
+    str | None,
+    _optional_text(f'A folder for the results. With "{UNSET}" they stay in the workspace.'),
 ]
+RunName = Annotated[str | None, _optional_text("A name for the run, which also keeps it from gc.")]

@@ -2,23 +2,26 @@
 
 import logging
 from datetime import UTC, datetime, timedelta
-from functools import partial
 from pathlib import Path
+from typing import Any
 from uuid import UUID
 
 import httpx
 from filelock import FileLock, Timeout
 from prefect.client.orchestration import SyncPrefectClient, get_client
 from prefect.client.schemas.filters import FlowFilter, FlowRunFilter, TaskRunFilter
-from prefect.client.schemas.objects import FlowRun
+from prefect.client.schemas.objects import FlowRun, State
 from prefect.exceptions import PrefectException
 from prefect.states import Cancelled, Crashed
 
 from embedflow.flows.environment import prefect_home
 
 FLOW_PREFIX = "embedflow-"
+SECONDS_BETWEEN_SWEEPS = 5
 
 _UNFINISHED = {"state": {"type": {"any_": ["PENDING", "RUNNING", "CANCELLING"]}}}
+_STOPPED = {"state": {"type": {"any_": ["CRASHED", "CANCELLED"]}}}
+_OWN_FLOWS = FlowFilter.model_validate({"name": {"like_": FLOW_PREFIX}})
 _TIME_TO_BEGIN = timedelta(minutes=2)
 _KILLED = "Its process ended without a result. The next run goes on from the stored stages."
 _held: list[FileLock] = []
@@ -37,16 +40,32 @@ def close_abandoned_runs() -> None:
     try:
         with get_client(sync_client=True) as client:
             for run in client.read_flow_runs(
-                flow_filter=FlowFilter.model_validate({"name": {"like_": FLOW_PREFIX}}),
+                flow_filter=_OWN_FLOWS,
                 flow_run_filter=FlowRunFilter.model_validate(_UNFINISHED),
             ):
                 if str(run.id) in released or _never_began(run):
-                    _close(client, run)
+                    _close_tasks(client, run)
+                    client.set_flow_run_state(run.id, _ending(run), force=True)
     except (httpx.HTTPError, PrefectException):
         logging.getLogger(__name__).exception("Abandoned runs are left for the next sweep.")
         return
     for name in released:
         (_claims() / name).unlink(missing_ok=True)
+    close_abandoned_tasks()
+
+
+def close_abandoned_tasks() -> None:
+    """A runner that sees a run's process die ends the run, but not its tasks."""
+    try:
+        with get_client(sync_client=True) as client:
+            for run in client.read_flow_runs(
+                flow_filter=_OWN_FLOWS,
+                flow_run_filter=FlowRunFilter.model_validate(_STOPPED),
+                task_run_filter=TaskRunFilter.model_validate(_UNFINISHED),
+            ):
+                _close_tasks(client, run)
+    except (httpx.HTTPError, PrefectException) as error:
+        logging.getLogger(__name__).warning("Abandoned tasks wait for the next sweep: %s", error)
 
 
 def _never_began(run: FlowRun) -> bool:
@@ -56,16 +75,18 @@ def _never_began(run: FlowRun) -> bool:
     return run.state.is_pending() and not run.work_pool_name and waited > _TIME_TO_BEGIN
 
 
-def _close(client: SyncPrefectClient, run: FlowRun) -> None:
+def _ending(run: FlowRun) -> State[Any]:
     # A run that was told to stop may be gone before its runner has said so.
-    was_told = run.state and run.state.is_cancelling()
-    ending = Cancelled if was_told else partial(Crashed, message=_KILLED)
+    was_told = run.state and (run.state.is_cancelling() or run.state.is_cancelled())
+    return Cancelled() if was_told else Crashed(message=_KILLED)
+
+
+def _close_tasks(client: SyncPrefectClient, run: FlowRun) -> None:
     for task_run in client.read_task_runs(
         flow_run_filter=FlowRunFilter.model_validate({"id": {"any_": [run.id]}}),
         task_run_filter=TaskRunFilter.model_validate(_UNFINISHED),
     ):
-        client.set_task_run_state(task_run.id, ending(), force=True)
-    client.set_flow_run_state(run.id, ending(), force=True)
+        client.set_task_run_state(task_run.id, _ending(run), force=True)
 
 
 def _is_free(path: Path) -> bool:

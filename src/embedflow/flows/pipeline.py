@@ -6,6 +6,7 @@ from embedflow.flows.form import (
     FormSettings,
     Inputs,
     OutFolder,
+    RunName,
     Studies,
     WorkspaceFolder,
 )
@@ -22,13 +23,9 @@ def pipeline(
     settings: FormSettings = DEFAULT_SETTINGS,
     workspace: WorkspaceFolder = str(DEFAULT_WORKSPACE),
     out: OutFolder = None,
-    name: str | None = None,
+    name: RunName = None,
 ) -> RunRecord:
-    """From article records to the journal study, the keyword study, the finder and the report.
-
-    Args:
-        name: A name for the run, which also keeps it from `gc`.
-    """
+    """From article records to the journal study, the keyword study, the finder and the report."""
     return run_graph(
         request_of(inputs, settings, workspace, out, only=study_names(only), name=name or None)
     )

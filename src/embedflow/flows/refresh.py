@@ -1,8 +1,9 @@
 """The flow that takes in new records, and keeps the result only if it is no worse."""
 
+from contextlib import closing
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from filelock import Timeout
 from prefect import get_run_logger, task
@@ -11,10 +12,11 @@ from prefect.client.schemas.objects import State
 from prefect.states import Completed
 
 from embedflow.corpus.openalex import fetch
+from embedflow.errors import InputError
 from embedflow.files import write_json
 from embedflow.flows.caller import current_caller
 from embedflow.flows.changes import Refreshed, changes_between
-from embedflow.flows.declaration import product_flow, request_of
+from embedflow.flows.declaration import product_flow, refused, request_of
 from embedflow.flows.form import (
     DEFAULT_SETTINGS,
     FormSettings,
@@ -57,7 +59,7 @@ def refresh(
         return Completed(name="Skipped", message="Another refresh of this workspace is running.")
     with turn:
         if request.settings.openalex.is_set:
-            folder = _fetch(request.settings.openalex)
+            folder = cast(Path, _fetch(request.settings.openalex))
             request = replace(request, inputs=[*request.inputs, folder])
         result = _refreshed(request, store)
     get_run_logger().info("%s", result.message)
@@ -68,15 +70,18 @@ def refresh(
 
 
 @task(name="fetch", task_run_name="fetch", cache_policy=NO_CACHE, persist_result=False)
-def _fetch(settings: OpenAlexSettings) -> Path:
+def _fetch(settings: OpenAlexSettings) -> Path | State[Any]:
     caller, bar = current_caller(), ProgressBar("fetch")
 
     def advance(done: int, total: int) -> None:
         caller.check_not_interrupted()
         bar.show(done / max(total, 1))
 
-    fetched = fetch(settings, advance)
-    bar.complete()
+    try:
+        with closing(bar):
+            fetched = fetch(settings, advance)
+    except InputError as error:
+        return refused(error)
     get_run_logger().info("Fetched %d new works into %s", fetched.new, fetched.folder)
     if fetched.stopped:
         get_run_logger().warning("The fetch is not complete: %s", fetched.stopped)

@@ -16,6 +16,7 @@ from prefect.artifacts import (
 )
 from prefect.client.schemas.filters import TaskRunFilter
 from prefect.events.worker import EventsWorker
+from prefect.exceptions import ObjectNotFound
 from prefect.futures import PrefectFuture
 from prefect.logging.handlers import APILogWorker
 
@@ -27,7 +28,10 @@ _SECONDS_TO_RECORD = 10
 
 
 class ProgressBar:
-    """It appears once its task has run for a few seconds."""
+    """It appears once its task has run for a few seconds, and goes when the task ends.
+
+    Left behind, the bars would bury the results among the run's artifacts.
+    """
 
     def __init__(self, name: str) -> None:
         self._name = name
@@ -38,9 +42,10 @@ class ProgressBar:
         if time.monotonic() >= self._due:
             self._send(round(100 * share, 1))
 
-    def complete(self) -> None:
+    def close(self) -> None:
         if self._artifact:
-            self._send(100)
+            with suppress(httpx.HTTPError, ObjectNotFound), get_client(sync_client=True) as client:
+                client.delete_artifact(self._artifact)
 
     def _send(self, percent: float) -> None:
         label = f"{self._name}: {percent:.0f}%"

@@ -10,7 +10,6 @@ import threading
 from embedflow.flows.environment import LOOPBACK, local_client, prefect_home
 from embedflow.flows.processes import exit_in, exit_now, when_parent_ends
 
-_SECONDS_BETWEEN_SWEEPS = 5
 _SECONDS_TO_STOP = 5
 
 
@@ -38,7 +37,7 @@ def _serve(listener: socket.socket, temporary: bool) -> None:
     from prefect.server.api.server import create_app
 
     from embedflow.flows.database import open_database
-    from embedflow.flows.liveness import close_abandoned_runs
+    from embedflow.flows.liveness import SECONDS_BETWEEN_SWEEPS, close_abandoned_runs
 
     open_database(prefect_home() / "prefect.db")
     app = create_app(ephemeral=temporary)
@@ -60,7 +59,7 @@ def _serve(listener: socket.socket, temporary: bool) -> None:
     signal.signal(signal.SIGTERM, begin_to_stop)
     threading.Thread(target=answer).start()
     # Nobody looks at a temporary server, so one sweep at its end is enough.
-    while not stopping.wait(None if temporary else _SECONDS_BETWEEN_SWEEPS):
+    while not stopping.wait(None if temporary else SECONDS_BETWEEN_SWEEPS):
         close_abandoned_runs()
     close_abandoned_runs()
     server.should_exit = True

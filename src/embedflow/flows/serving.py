@@ -28,9 +28,10 @@ def with_service_inputs(request: Request) -> Request:
     return replace(request, inputs=inputs)
 
 
-def serve(request: Request, port: int, ready: Callable[[str | None], None]) -> None:
-    """Serve until Ctrl-C. `ready` is given the UI's address, or None on a team's server.
+def serve(request: Request, port: int, ready: Callable[[str | None, list[str]], None]) -> None:
+    """Serve until Ctrl-C.
 
+    `ready` is given the UI's address, or None on a team's server, and notes on what the UI saved.
     This sets the whole process up as a client of that server, so it suits only a command.
     """
     if not 0 <= port < 2**16:
@@ -55,4 +56,4 @@ def serve(request: Request, port: int, ready: Callable[[str | None], None]) -> N
         os.chdir(prefect_home())
         wait_for_server()
         address = f"http://{LOOPBACK}:{server.port}" if server else None
-        asyncio.run(run_deployments(offered, lambda: ready(address), server))
+        asyncio.run(run_deployments(offered, lambda notes: ready(address, notes), server))

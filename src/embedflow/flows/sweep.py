@@ -8,7 +8,14 @@ from prefect.artifacts import create_markdown_artifact
 
 from embedflow.flows.caller import current_caller
 from embedflow.flows.declaration import product_flow, request_of
-from embedflow.flows.form import DEFAULT_SETTINGS, FormSettings, Inputs, OutFolder, WorkspaceFolder
+from embedflow.flows.form import (
+    DEFAULT_SETTINGS,
+    FormSettings,
+    Inputs,
+    OutFolder,
+    SweptStudies,
+    WorkspaceFolder,
+)
 from embedflow.flows.tasks import run_graph
 from embedflow.report.markdown import section_markdown
 from embedflow.stages.outcome import Outcome
@@ -22,7 +29,7 @@ from embedflow.store.workspace import DEFAULT_WORKSPACE
 def sweep(
     inputs: Inputs,
     vary: list[str] = [],  # noqa: B006
-    only: list[str] = [],  # noqa: B006
+    only: SweptStudies = [],  # noqa: B006
     settings: FormSettings = DEFAULT_SETTINGS,
     workspace: WorkspaceFolder = str(DEFAULT_WORKSPACE),
     out: OutFolder = None,
@@ -31,7 +38,6 @@ def sweep(
 
     Args:
         vary: What to vary, each as section.key=a,b,c.
-        only: The studies to run. By default, those that the varied settings bear on.
     """
     planned = plan_sweep(request_of(inputs, settings, workspace, out, only=only), vary)
     observer, runs = current_caller().observer, []

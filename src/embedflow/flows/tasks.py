@@ -11,10 +11,11 @@ from prefect.cache_policies import NO_CACHE
 from prefect.client.schemas.objects import State
 from prefect.futures import PrefectFuture
 from prefect.states import Cancelled as CancelledState
-from prefect.states import Completed, Failed
+from prefect.states import Completed
 
 from embedflow.errors import Cancelled, InputError
 from embedflow.flows.caller import Caller, current_caller
+from embedflow.flows.declaration import refused, worded
 from embedflow.flows.reporting import ProgressBar, publish_report, wait_until_recorded
 from embedflow.flows.work import Work
 from embedflow.stages.declaration import Stage
@@ -101,27 +102,26 @@ def _submit(work: Work, name: str, upstream: list[PrefectFuture[Any]]) -> Prefec
     )
     def stage() -> State[Any]:
         try:
-            return _state_of(_follow(work, name))
+            with closing(ProgressBar(name)) as bar:
+                return _state_of(_follow(work, name, bar))
         except Cancelled as error:
             return CancelledState(message=str(error))
         except InputError as error:
-            return Failed(message=str(error), data=error)
+            return refused(error)
 
     return stage.submit(wait_for=upstream, return_state=False)
 
 
-def _follow(work: Work, name: str) -> Outcome:
+def _follow(work: Work, name: str, bar: ProgressBar) -> Outcome:
     """Wait for the stage, but no longer than the run lasts."""
-    future, bar, told = work.start(name), ProgressBar(name), False
+    future, told = work.start(name), False
     while True:
         done = wait([future], _SECONDS_BETWEEN_LOOKS).done
         if name in work.reasons and not told:
             get_run_logger().info("Running, because: %s", work.reasons[name])
             told = True
         if done:
-            outcome = future.result()
-            bar.complete()
-            return outcome
+            return future.result()
         if work.closed:
             raise Cancelled(f"Stopped during {name}.")
         bar.show(work.progress.get(name, 0))
@@ -131,7 +131,7 @@ def _state_of(outcome: Outcome) -> State[Any]:
     """Prefect logs the message as the task ends."""
     built = sum(step.state == "ran" for step in outcome.steps)
     if outcome.left_out:
-        name, message = "LeftOut", outcome.left_out
+        name, message = "LeftOut", worded(outcome.left_out)
     elif not built:
         name, message = "Cached", "Its inputs, settings and code are unchanged."
     else:

@@ -64,6 +64,7 @@ def _map(journals: pl.DataFrame, places: pl.DataFrame) -> Chart:
         "dots have more articles. Hover for names, drag to move, Ctrl and scroll to zoom, "
         "and double-click to reset.",
         shape="map",
+        headline=True,
         series=[
             Series(
                 name=name,
