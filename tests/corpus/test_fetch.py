@@ -2,6 +2,8 @@
 
 import json
 import logging
+import os
+import socket
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from urllib.parse import parse_qsl, urlsplit
@@ -13,6 +15,7 @@ from embedflow.corpus import openalex_api
 from embedflow.corpus.manuscripts import read_manuscripts
 from embedflow.corpus.openalex import fetch
 from embedflow.errors import InputError
+from embedflow.proxies import proxy_for, with_only_proxy
 from embedflow.settings.fetch import OpenAlexSettings
 
 KEY = "a-secret-key"
@@ -38,6 +41,12 @@ class Handler(BaseHTTPRequestHandler):
 
     def log_message(self, *_):
         pass
+
+
+@pytest.fixture(autouse=True)
+def no_proxies(monkeypatch):
+    for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
+        monkeypatch.delenv(name)
 
 
 @pytest.fixture
@@ -129,3 +138,61 @@ def test_a_failure_keeps_the_works_and_never_shows_the_key(server, tmp_path, cap
 def test_the_key_is_never_sent_in_clear_to_another_machine():
     with pytest.raises(ValueError, match="url"):
         OpenAlexSettings(url="http://example.org")
+
+
+@pytest.mark.parametrize("exceptions", ["127.0.0.1", "[::1],127.0.0.1", "::1/128, 127.0.0.0/8"])
+def test_a_proxy_that_does_not_apply_does_not_stop_a_fetch(server, monkeypatch, exceptions):
+    monkeypatch.setenv("ALL_PROXY", server.url.replace("http", "socks5"))
+    monkeypatch.setenv("no_proxy", exceptions)
+    assert fetch(server.settings).new == 250
+
+
+def test_a_fetch_goes_through_the_proxy_that_applies(server, monkeypatch):
+    monkeypatch.setenv("HTTP_PROXY", server.url)
+    monkeypatch.setenv("ALL_PROXY", server.url.replace("http", "socks5"))
+    monkeypatch.setenv("no_proxy", "[::1]")
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        url = f"http://127.0.0.1:{deaf.getsockname()[1]}"
+        assert fetch(server.settings.model_copy(update={"url": url})).new == 250
+
+
+# The rest only choose a proxy, and open no connection.
+@pytest.mark.parametrize(
+    ("exceptions", "direct"),
+    [
+        ("*", True),
+        ("[::1],.works.invalid", True),
+        ("api.works.invalid:443", True),
+        ("api.works.invalid:80", False),
+        ("orks.invalid,[::1],[", False),
+    ],
+)
+def test_no_proxy_is_read_in_its_usual_spellings(monkeypatch, exceptions, direct):
+    monkeypatch.setenv("HTTPS_PROXY", "proxy.invalid:3128")
+    monkeypatch.setenv("NO_PROXY", exceptions)
+    expected = None if direct else "http://proxy.invalid:3128"
+    assert proxy_for("https://api.works.invalid") == expected
+
+
+@pytest.mark.parametrize(
+    ("proxy", "advice"),
+    [
+        ("socks5://me:secret@proxy.invalid", "pip install not-installed"),
+        ("socks4://me:secret@proxy.invalid", "not supported"),
+        ("http://me:secret@proxy.invalid:port", "not an address"),
+    ],
+)
+def test_a_proxy_that_cannot_be_used_is_named_and_never_bypassed(monkeypatch, proxy, advice):
+    monkeypatch.setenv("ALL_PROXY", proxy)
+    with pytest.raises(InputError, match=f"ALL_PROXY.*{advice}") as refusal:
+        proxy_for("https://api.works.invalid", socks_packages=["not-installed"])
+    assert "secret" not in str(refusal.value)
+
+
+def test_a_flow_fetches_through_the_proxy_that_prefect_is_kept_from(monkeypatch):
+    monkeypatch.setenv("HTTPS_PROXY", "http://proxy.invalid")
+    environment = with_only_proxy(os.environ, None)
+    assert "HTTPS_PROXY" not in environment
+    monkeypatch.setattr(os, "environ", environment)
+    assert proxy_for("https://api.works.invalid") == "http://proxy.invalid"

@@ -1,3 +1,4 @@
+import json
 import os
 import shutil
 import socket
@@ -58,6 +59,12 @@ def articles(tmp_path_factory):
     return folder
 
 
+@pytest.fixture
+def schedule_dialog():
+    """What the dialog "Add Schedule" of Prefect 3.10 posts if no field is touched."""
+    return json.loads(Path(__file__).with_name("schedule_dialog.json").read_text())
+
+
 @pytest.fixture(scope="session")
 def user(tmp_path_factory, articles):
     folder = tmp_path_factory.mktemp("user")
@@ -77,7 +84,9 @@ def user(tmp_path_factory, articles):
             "HOME": str(folder),
             "EMBEDFLOW_HOME": str(folder / "home"),
             "http_proxy": address,
-            "no_proxy": "",
+            # httpx fails on either of these, whatever the address.
+            "ALL_PROXY": address.replace("http", "socks5"),
+            "no_proxy": "[::1]",
             "NETWORK_LOG": str(folder / "network.log"),
             "PYTHONPATH": os.pathsep.join(filter(None, [watch, os.environ.get("PYTHONPATH")])),
             "NUMBA_CACHE_DIR": os.environ.get("NUMBA_CACHE_DIR") or str(home() / "kernels"),
@@ -110,6 +119,11 @@ class Service:
         path = f"/deployments/{self.deployment(name)['id']}/create_flow_run"
         return self.api.post(path, json={"parameters": parameters}).raise_for_status().json()["id"]
 
+    def edit(self, name, **fields):
+        """As the deployment's Edit page does."""
+        path = f"/deployments/{self.deployment(name)['id']}"
+        self.api.patch(path, json=fields).raise_for_status()
+
     def find(self, kind, **query):
         return self.api.post(f"/{kind}/filter", json=query).raise_for_status().json()
 
@@ -129,6 +143,9 @@ class Service:
 
     def tasks(self, run):
         return {t["name"]: t for t in self.find("task_runs", flow_runs={"id": {"any_": [run]}})}
+
+    def logs(self, run):
+        return [log["message"] for log in self.find("logs", logs={"flow_run_id": {"any_": [run]}})]
 
     def artifacts(self, run):
         return self.find("artifacts", flow_runs={"id": {"any_": [run]}})

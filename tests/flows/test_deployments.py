@@ -1,7 +1,19 @@
 import subprocess
 import sys
 
+import pytest
+
 from embedflow.flows.environment import local_client
+from embedflow.flows.form import in_form_words
+from embedflow.flows.parameters import as_meant, by_key, nested
+from embedflow.settings.loading import load_settings
+
+SET = {"corpus.exclude": "out.txt", "refresh.pin_vectors": "first", "split.first_year": 2010}
+DEPLOYED = {
+    "inputs": ["articles"],
+    "out": "results",
+    "settings": load_settings(overrides=SET).model_dump(mode="json"),
+}
 
 
 def test_a_served_sweep_does_not_write_into_the_runs_folder(tmp_path):
@@ -18,3 +30,42 @@ for each in deployments(Request(["articles"], out=Path("results"))):
     folders = dict(map(str.split, printed.splitlines()))
     assert folders.pop("sweep") == "results/sweep"
     assert set(folders.values()) == {"results"}
+
+
+@pytest.mark.parametrize("scheduled", [True, False], ids=["schedule", "automation"])
+def test_the_nulls_of_a_blank_form_change_nothing(schedule_dialog, scheduled):
+    sent = schedule_dialog[0]["parameters"]
+    del sent["settings"]["corpus"]["columns"]  # as the server does
+    sent["settings"]["vectors"]["seed"] = 0
+    meant, passed_over = as_meant(DEPLOYED | sent, DEPLOYED, scheduled=scheduled)
+    assert meant == DEPLOYED
+    assert set(passed_over) == {"out", *SET}
+
+
+def test_a_schedule_can_set_a_value_and_unset_one():
+    sent = {"out": "none", "settings": {"corpus": {"exclude": "none"}, "split": {"seed": 3}}}
+    meant, _ = as_meant(sent, DEPLOYED, scheduled=True)
+    changes = {"out": None, "corpus.exclude": None, "split.seed": 3}
+    assert by_key(meant) == by_key(DEPLOYED) | changes
+
+
+def test_a_value_cleared_in_a_custom_run_is_cleared():
+    sent = nested(by_key(DEPLOYED) | {"out": None, "corpus.exclude": None})
+    assert as_meant(sent, DEPLOYED, scheduled=False) == (sent, [])
+
+
+@pytest.mark.parametrize(
+    ("message", "worded"),
+    [
+        ("Choose another --out.", 'Choose another "out".'),
+        ("Change --out.", 'Change the parameter "out".'),
+        ("--vary a lacks values.", 'The parameter "vary" a lacks values.'),
+        (
+            "Name it with --set corpus.columns.id=ID.",
+            "Name it with the setting corpus.columns.id = ID.",
+        ),
+        ("exports/a--out.csv is empty.", "exports/a--out.csv is empty."),
+    ],
+)
+def test_messages_name_the_forms_fields(message, worded):
+    assert in_form_words(message) == worded

@@ -5,6 +5,7 @@ import polars as pl
 
 from embedflow.corpus.demo import generate
 from embedflow.report.document import Document
+from embedflow.report.markdown import section_markdown
 from embedflow.report.page import write_page
 from embedflow.report.results import Results
 from embedflow.report.sections import journal_map
@@ -91,6 +92,7 @@ def test_the_papers_3700_journals_make_a_small_page(tmp_path):
         f"{name} ({articles} articles)" for name, articles in journals["journal", "articles"].rows()
     )
     assert len(chart.series) == 8
+    assert "coloured by publisher](data:image/png;base64," in section_markdown(section)
     assert 10 < len(chart.labels) <= 24
     write_page(Document(title="", subtitle="", sections=[section]), tmp_path / "page.html")
     assert (tmp_path / "page.html").stat().st_size < 7_000_000

@@ -60,8 +60,10 @@ def request_of(
         settings = settings.model_dump(exclude_unset=True)
     checked = load_settings(overrides=settings)
     values = flattened(checked.model_dump())
+    # A row of the form that was left blank would mean the whole working folder.
+    paths = filter(None, [inputs] if isinstance(inputs, str) else inputs)
     return Request(
-        [str(_expanded(Path(p))) for p in ([inputs] if isinstance(inputs, str) else inputs)],
+        [str(_expanded(Path(path))) for path in paths],
         with_overrides(checked, {key: _expanded(value) for key, value in values.items()}),
         workspace=_expanded(Path(workspace)),
         out=_expanded(Path(out)) if out else None,

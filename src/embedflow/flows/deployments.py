@@ -6,6 +6,7 @@ import signal
 import threading
 import time
 from collections.abc import Callable
+from pathlib import Path
 
 from prefect.runner import Runner
 from pydantic import TypeAdapter
@@ -15,7 +16,7 @@ from embedflow.flows.liveness import SECONDS_BETWEEN_SWEEPS, close_abandoned_tas
 from embedflow.flows.pipeline import finder, journals, keywords, pipeline
 from embedflow.flows.processes import kill_descendants
 from embedflow.flows.refresh import refresh
-from embedflow.flows.registration import Offer, reconcile, sweep_folder
+from embedflow.flows.registration import Offer, reconcile
 from embedflow.flows.server import LocalServer, no_server
 from embedflow.flows.sweep import sweep
 from embedflow.stages.request import Request
@@ -34,7 +35,8 @@ def deployments(request: Request) -> list[Offer]:
         Offer(keywords, shared),
         Offer(finder, shared),
         Offer(refresh, whole, scheduled=True),
-        Offer(sweep, shared | {"out": shared["out"] and sweep_folder(shared["out"])}),
+        # A sweep may not replace the results of a run.
+        Offer(sweep, shared | {"out": shared["out"] and str(Path(shared["out"], "sweep"))}),
     ]
 
 

@@ -19,7 +19,10 @@ _FORM_WORDS = {
     r"--set ([\w.]+)=(\w+)": r"the setting \1 = \2",
     r"--set\b": "the setting",
     r"Run `embedflow run INPUT` first": "Run the pipeline first",
+    r"--only ([a-z,]+) gives": r"Running only \1 gives",
+    r"made with --only": "made with only",
     r"Run `embedflow run` without --only, or name another run with --run": "Name another run",
+    r"(another|as) --(out|workspace)\b": r'\1 "\2"',
     r"--(out|workspace|only|vary|name)\b": r'the parameter "\1"',
 }
 
@@ -67,8 +70,8 @@ def _describe(field: dict[str, Any], key: str, default: Any) -> None:
 
 
 def _optional_text(description: str) -> Any:
-    choices = [{"type": kind, "title": _CHOICE_NAMES[kind]} for kind in ("string", "null")]
-    return Field(description=description, json_schema_extra={"anyOf": [*choices]})
+    choices: Any = [{"type": kind, "title": _CHOICE_NAMES[kind]} for kind in ("string", "null")]
+    return Field(description=description, json_schema_extra={"anyOf": choices})
 
 
 def _study_choices() -> WithJsonSchema:

@@ -9,7 +9,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from pathlib import Path
 from typing import Any
 
 from prefect import Flow, get_client
@@ -80,7 +79,7 @@ def reconcile(offers: Sequence[Offer]) -> Registration:
             if (saved := found.get(offer.name)) is None:
                 registration.deployments.append(_new(offer))
                 continue
-            last = _last_offer(saved) or _inferred_offer(offer, saved, unrecorded)
+            last = _last_offer(saved) or _values_of(saved)
             values, notes = merged(last, _values_of(saved), offer.values)
             if offer.scheduled:
                 notes += _follow_cron(client, saved, _cron(last), _cron(offer.values))
@@ -128,31 +127,6 @@ def _values_of(saved: DeploymentResponse) -> Values:
 def _last_offer(saved: DeploymentResponse) -> Values | None:
     record = (saved.parameter_openapi_schema or {}).get("definitions", {}).get(_LAST_OFFER)
     return json.loads(record["const"]) if record else None
-
-
-def _inferred_offer(
-    offer: Offer, saved: DeploymentResponse, unrecorded: list[DeploymentResponse]
-) -> Values:
-    """What a version that kept no record offered.
-
-    It gave all its deployments the same values, and the UI edits one at a time. So the commonest
-    value was its own. A tie goes to the value that is still offered, else against this deployment.
-    """
-    own, last = _values_of(saved), {"description": offer.values["description"]}
-    others = [_values_of(other) for other in unrecorded if other.name != "sweep"] or [own]
-    for key in offer.values.keys() - last.keys():
-        votes = [values[key] for values in others if key in values]
-        if key == "out" and saved.name == "sweep":
-            votes = [vote and sweep_folder(vote) for vote in votes]
-        if key in own or votes:
-            ranks = [(votes.count(v), v == offer.values[key], v != own.get(key)) for v in votes]
-            last[key] = votes[ranks.index(max(ranks))] if votes else own[key]
-    return last
-
-
-def sweep_folder(out: str) -> str:
-    """A sweep may not replace the results of a run."""
-    return str(Path(out, "sweep"))
 
 
 def _new(offer: Offer) -> RunnerDeployment:
