@@ -4,10 +4,14 @@ import shutil
 import socket
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import replace
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import httpx
+import polars as pl
+import psutil
 import pytest
 
 from benchmarks.faults.command import eventually
@@ -15,6 +19,15 @@ from embedflow.store.workspace import Workspace
 
 FINAL = ("COMPLETED", "FAILED", "CRASHED")
 ENDLESS = {"vectors": {"epochs": 20_000}}
+UNPINNED = ENDLESS | {"refresh": {"pin_vectors": "none"}}
+RECONCILE = """
+from embedflow.flows.deployments import deployments
+from embedflow.flows.registration import reconcile
+from embedflow.settings.loading import load_settings
+from embedflow.stages.request import Request
+
+reconcile(deployments(Request([], load_settings(overrides={"refresh.cron": "0 4 1 1 *"}))))
+"""
 
 
 @pytest.fixture(scope="module")
@@ -56,6 +69,14 @@ def wait_for_training(service, run):
     assert shown(), service.state(run)
 
 
+def processes_of(service, run):
+    found = []
+    for process in service.command.processes():
+        with suppress(psutil.Error):
+            found += [process] if run in process.environ().values() else []
+    return found
+
+
 def test_a_run_made_while_the_ui_was_off_is_there_in_full(service, user):
     (run,) = service.runs_of("pipeline")
     record, tasks = workspace_of(user).runs.open("first"), service.tasks(run["id"])
@@ -66,6 +87,7 @@ def test_a_run_made_while_the_ui_was_off_is_there_in_full(service, user):
     assert edges == {tasks["tokenize"]["id"], tasks["select"]["id"]}
     keys = {artifact["key"] for artifact in service.artifacts(run["id"])}
     assert {"embedflow-journals", "embedflow-keywords"} <= keys
+    assert None not in keys, "a progress card was left"
 
 
 def test_the_api_wants_the_password_and_its_own_origin(service):
@@ -106,6 +128,13 @@ def test_a_taken_port_is_named(user, tmp_path):
 def test_one_setting_changed_in_the_form_reruns_what_depends_on_it(service, page, user):
     page.goto(f"/v2/deployments/deployment/{service.deployment('pipeline')['id']}/run")
     page.get_by_text("The length of a trained vector. Default: 300.").wait_for()
+    form = page.locator("form").first.inner_text()
+    labels = ("inputs", "only", "out", "name", "workspace", "settings")
+    first_words = [line.split(" ")[0].split("(")[0] for line in form.splitlines()]
+    assert tuple(word for word in first_words if word in labels) == labels
+    page.get_by_role("button", name="Select only").click()
+    page.get_by_role("option", name="finder").wait_for()
+    page.keyboard.press("Escape")
     field = page.get_by_role("spinbutton", name="vectors.dimensions")
     assert field.input_value() == "16"
     field.fill("24")
@@ -131,6 +160,7 @@ def test_one_setting_changed_in_the_form_reruns_what_depends_on_it(service, page
     page.goto(f"/v2/runs/task-run/{service.tasks(run)['vectors']['id']}")
     page.get_by_text("Running, because: vectors.dimensions 16 → 24").wait_for()
     artifacts = {artifact["key"]: artifact["id"] for artifact in service.artifacts(run)}
+    assert "progress" not in {artifact["type"] for artifact in service.artifacts(run)}
     for key, heading in (("embedflow-journals", "MRR"), ("embedflow-keywords", "SD")):
         page.goto(f"/v2/artifacts/artifact/{artifacts[key]}")
         page.get_by_role("columnheader", name=heading).first.wait_for()
@@ -142,7 +172,7 @@ def test_cancel_stops_training_and_leaves_no_process(service, page, user):
     run = service.start_run("journals", settings=ENDLESS | new_ranks_on_a_worker)
     wait_for_training(service, run)
     eventually(lambda: service.command.processes("worker_process"), "the worker")
-    processes = [p for p in service.command.processes() if run in p.environ().values()]
+    processes = processes_of(service, run)
     assert any("worker_process" in " ".join(process.cmdline()) for process in processes)
 
     page.goto(f"/v2/runs/flow-run/{run}")
@@ -157,19 +187,57 @@ def test_cancel_stops_training_and_leaves_no_process(service, page, user):
     assert all(each.settings["vectors"]["epochs"] == 2 for each in workspace_of(user).runs.all())
 
 
+def test_a_run_whose_process_is_killed_leaves_no_task_running(service):
+    run = service.start_run("journals", settings=ENDLESS)
+    wait_for_training(service, run)
+    for process in processes_of(service, run):
+        process.kill()
+    assert service.ended(run)["type"] == "CRASHED"
+
+    def closed():
+        return all(task["state_type"] in FINAL for task in service.tasks(run).values())
+
+    eventually(closed, "the tasks to end", seconds=60, pause=0.5)
+    assert service.tasks(run)["vectors"]["state_type"] == "CRASHED"
+
+
 def test_a_partial_override_keeps_the_deployments_other_settings(service, user):
-    run = service.start_run("keywords", settings={"vectors": {"seed": 5}})
+    paths = {"inputs": ["~/articles", ""], "out": "~/by-hand", "workspace": "~/.embedflow"}
+    run = service.start_run("keywords", settings={"vectors": {"seed": 5}}, **paths)
     assert service.ended(run)["name"] == "Completed"
-    (record,) = [each for each in workspace_of(user).runs.all() if each.only == ["keywords"]]
+    assert (user.folder / "by-hand" / "report.html").exists()
+    assert not (user.folder / "~").exists()
+    runs = workspace_of(user).runs.all()
+    (record,) = [each for each in runs if each.settings["vectors"]["seed"] == 5]
     vectors = record.settings["vectors"]
     assert (vectors["seed"], vectors["dimensions"], record.settings["split"]["seed"]) == (5, 16, 7)
+
+
+def test_bad_input_is_told_in_the_forms_words_without_a_traceback(service, tmp_path):
+    (tmp_path / "numbers.csv").write_text("a,b\n1,2\n")
+    in_the_flow = service.start_run("journals", workspace="settings.toml")
+    in_a_task = service.start_run("journals", inputs=[str(tmp_path / "numbers.csv")])
+    # The server stands for an OpenAlex that refuses.
+    query = {"openalex": {"search": "moss", "url": f"{service.url}/api"}}
+    in_a_fetch = service.start_run("refresh", settings=query, workspace=str(tmp_path / "new"))
+    expected = {in_the_flow: '"workspace"', in_a_task: "corpus.columns.title = ", in_a_fetch: "401"}
+    for run, words in expected.items():
+        state = service.ended(run)
+        assert state["type"] == "FAILED"
+        assert words in state["message"]
+        eventually(lambda run=run: not processes_of(service, run), "its last logs", pause=0.3)
+        logs = "\n".join(service.logs(run))
+        assert words in logs
+        assert "Traceback" not in logs
+        assert " --" not in logs
+    assert "Traceback" not in service.command.output.partition("settings.toml is a file")[2]
 
 
 def test_a_failed_run_is_failed_in_prefect_and_replaces_nothing(service, user, tmp_path):
     whole = (user.folder / "articles" / "0.parquet").read_bytes()
     (tmp_path / "cut.parquet").write_bytes(whole[: len(whole) // 2])
     # As a team's server, which differs only in how it is found.
-    team = {"PREFECT_API_URL": f"{service.url}/api", "no_proxy": "127.0.0.1"}
+    team = {"PREFECT_API_URL": f"{service.url}/api", "no_proxy": "[::1],127.0.0.1"}
     words = ("run", tmp_path / "cut.parquet", "--workspace", tmp_path / "workspace")
     command = user.embedflow(*words, **team, PREFECT_API_AUTH_STRING=service.password)
     assert command.finish() == 2
@@ -196,6 +264,59 @@ def test_the_schedule_fires(service):
     assert {run["state_type"] for run in runs} == {"COMPLETED"}
 
 
+def test_a_schedule_from_the_dialog_keeps_the_deployments_values(service, user, schedule_dialog):
+    deployment = service.deployment("refresh")
+    path = f"/deployments/{deployment['id']}"
+    (own,) = deployment["schedules"]
+    service.api.patch(f"{path}/schedules/{own['id']}", json={"active": False}).raise_for_status()
+    # A refresh that met another would be skipped.
+    eventually(lambda: all(r["end_time"] for r in service.runs_of("refresh")), "quiet", pause=0.5)
+    title = pl.read_parquet(user.folder / "articles" / "0.parquet")["title"][0]
+    (user.folder / "exclude.txt").write_text(title)
+    parameters = deployment["parameters"] | {"out": "scheduled"}
+    parameters["settings"]["corpus"]["exclude"] = "~/exclude.txt"
+    parameters["settings"]["refresh"] |= {"pin_vectors": "first", "max_mrr_drop": 1}
+    service.edit("refresh", parameters=parameters)
+
+    due = datetime.now(UTC) - timedelta(seconds=1)
+    schedule_dialog[0]["schedule"]["anchor_date"] = due.isoformat()
+    service.api.post(f"{path}/schedules", json=schedule_dialog).raise_for_status()
+    # The scheduler's own step, asked for the time that has just passed.
+    span = {"start_time": (due - timedelta(seconds=1)).isoformat(), "max_runs": 1, "min_runs": 1}
+    service.api.post(f"{path}/schedule", json=span).raise_for_status()
+
+    def fired():
+        runs = service.runs_of("refresh")
+        return [run for run in runs if "dimensions" not in run["parameters"]["settings"]["vectors"]]
+
+    (run,) = eventually(fired, "the scheduled run", pause=0.5)
+    assert run["auto_scheduled"]
+    assert run["parameters"]["settings"]["corpus"]["exclude"] is None
+    assert service.ended(run["id"])["name"] == "Completed"
+    settings = workspace_of(user).runs.open().settings
+    assert settings["corpus"]["exclude"] == str(user.folder / "exclude.txt")
+    assert (settings["vectors"]["run"], settings["vectors"]["dimensions"]) == ("first", 16)
+    assert (user.folder / "scheduled" / "report.html").exists()
+
+
+def test_a_changed_cron_moves_only_its_own_schedule(service, user):
+    before = {each["id"]: each for each in service.deployment("refresh")["schedules"]}
+    command = user.start(
+        *(sys.executable, "-P", "-c", RECONCILE),
+        PREFECT_HOME=str(user.folder / "home" / "prefect"),
+        PREFECT_API_URL=f"{service.url}/api",
+        PREFECT_API_AUTH_STRING=service.password,
+        DO_NOT_TRACK="1",
+        no_proxy="*",
+    )
+    assert command.finish() == 0, command.output
+    after = {each["id"]: each for each in service.deployment("refresh")["schedules"]}
+    (own,) = [each for each in after.values() if each != before[each["id"]]]
+    assert after.keys() == before.keys()
+    assert (own["slug"], own["schedule"]["cron"]) == ("refresh-cron", "0 4 1 1 *")
+    assert own["active"] == before[own["id"]]["active"]
+
+
 def test_the_work_pool_file_deploys(service, user):
     service.api.post(
         "/work_pools/", json={"name": "embedflow", "type": "process"}
@@ -211,7 +332,7 @@ def test_the_work_pool_file_deploys(service, user):
         PREFECT_API_URL=f"{service.url}/api",
         PREFECT_API_AUTH_STRING=service.password,
         DO_NOT_TRACK="1",
-        no_proxy="127.0.0.1",
+        no_proxy="*",
     )
     assert command.finish() == 0, command.output
     deployments = service.find("deployments")
@@ -220,17 +341,53 @@ def test_the_work_pool_file_deploys(service, user):
     assert pooled == {d["entrypoint"] for d in deployments if not d["work_pool_name"]}
 
 
-def test_a_killed_service_leaves_no_process_and_blocks_no_refresh(service, start_service, user):
-    killed = service.start_run("refresh", settings=ENDLESS, workspace="other")
+@pytest.fixture(scope="module")
+def restart(service, start_service):
+    """Edits in the UI, a kill in the middle of a run, and a start with other options."""
+    parameters = service.deployment("pipeline")["parameters"] | {"name": "saved"}
+    parameters["settings"]["vectors"] |= {"dimensions": 32, "seed": 1}
+    service.edit("pipeline", parameters=parameters, tags=["mine"], description="Mine.")
+    yearly = {"schedule": {"cron": "0 3 1 1 *"}, "active": False}
+    for name in ("pipeline", "refresh"):
+        path = f"/deployments/{service.deployment(name)['id']}/schedules"
+        service.api.post(path, json=[yearly]).raise_for_status()
+    service.edit("keywords", paused=True)
+    # As a version that kept no record of its offer left each deployment.
+    service.edit("finder", paused=True, parameter_openapi_schema={"type": "object"})
+    schedules = {name: service.deployment(name)["schedules"] for name in ("pipeline", "refresh")}
+
+    killed = service.start_run("refresh", settings=UNPINNED, workspace="other")
     wait_for_training(service, killed)
     service.command.process.kill()
     service.command.finish()
+    again = start_service("articles", "--set=vectors.seed=2", "--out=elsewhere")
+    return again, killed, schedules
 
-    again = start_service("articles")
+
+def test_a_restart_keeps_what_the_ui_saved_and_takes_new_options(restart, user):
+    again, _, schedules = restart
+    pipeline = again.deployment("pipeline")
+    parameters, vectors = pipeline["parameters"], pipeline["parameters"]["settings"]["vectors"]
+    assert (parameters["name"], vectors["dimensions"]) == ("saved", 32)
+    assert (pipeline["tags"], pipeline["description"]) == (["mine"], "Mine.")
+    assert (parameters["out"], vectors["seed"]) == (str(user.folder / "elsewhere"), 2)
+    assert "pipeline: vectors.dimensions = 32, saved in the UI" in again.command.output
+    assert "pipeline: vectors.seed = 2 replaces 1" in again.command.output
+
+    assert pipeline["schedules"] == schedules["pipeline"]
+    # Only the schedule of refresh.cron has gone, with that setting.
+    added = {each["id"] for each in schedules["refresh"] if not each["slug"]}
+    assert len(added) == len(schedules["refresh"]) - 1
+    assert {each["id"] for each in again.deployment("refresh")["schedules"]} == added
+    assert again.deployment("keywords")["paused"]
+    assert not again.deployment("finder")["paused"]
+
+
+def test_a_killed_service_leaves_no_process_and_blocks_no_refresh(restart, user):
+    again, killed, _ = restart
     assert again.ended(killed)["type"] == "CRASHED"
     assert again.tasks(killed)["vectors"]["state_type"] == "CRASHED"
-    assert not again.deployment("refresh")["schedules"]
-    run = again.start_run("refresh", settings=ENDLESS, workspace="other")
+    run = again.start_run("refresh", settings=UNPINNED, workspace="other")
     wait_for_training(again, run)
     assert again.tasks(run)["tokenize"]["state_name"] == "Cached"
 
