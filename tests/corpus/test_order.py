@@ -5,12 +5,12 @@ from random import Random
 import numpy as np
 import polars as pl
 import pytest
+from embedflow.keywords.manuscripts import Manuscript
 
 from embedflow.api import Run
 from embedflow.corpus.conversion import convert
 from embedflow.corpus.demo import generate
 from embedflow.corpus.stored import ShardTexts, shard_files
-from embedflow.keywords.manuscripts import Manuscript
 from embedflow.settings.corpus import CorpusSettings
 from embedflow.settings.loading import load_settings
 from embedflow.stages.execution import run_in_process

@@ -39,6 +39,8 @@ def run_graph(request: Request) -> RunRecord:
             _run_tasks(work, futures, caller)
             record = work.execution.finish()
             get_run_logger().info("Run %s wrote its results to %s", record.id, record.out)
+            for notice in record.notices:
+                get_run_logger().warning("%s", notice)
             publish_report(record)
             return record
     finally:
@@ -75,9 +77,9 @@ def _direct_edges(stages: list[Stage]) -> dict[str, set[str]]:
     ancestors: dict[str, set[str]] = {}
     edges = {}
     for stage in stages:
-        implied = {earlier for other in stage.upstream for earlier in ancestors[other]}
-        ancestors[stage.name] = implied | set(stage.upstream)
-        edges[stage.name] = set(stage.upstream) - implied
+        implied = {earlier for other in stage.predecessors for earlier in ancestors[other]}
+        ancestors[stage.name] = implied | set(stage.predecessors)
+        edges[stage.name] = set(stage.predecessors) - implied
     return edges
 
 
@@ -85,7 +87,7 @@ def _chain_lengths(stages: list[Stage]) -> dict[str, int]:
     """The longest chain of stages that waits for each. Those with long chains go first."""
     lengths = {stage.name: 0 for stage in stages}
     for stage in reversed(stages):
-        for other in stage.upstream:
+        for other in stage.predecessors:
             lengths[other] = max(lengths[other], lengths[stage.name] + 1)
     return lengths
 
