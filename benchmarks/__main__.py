@@ -8,8 +8,8 @@ from tempfile import TemporaryDirectory
 
 from benchmarks.generated import write_corpus
 from benchmarks.harness import Bench, Comparison, Measured
+from embedflow.engine.workers import usable_cores
 from embedflow.settings.loading import parse_assignments
-from embedflow.stages.workers import usable_cores
 
 AREAS = ("pipeline", "stages", "vectors", "keywords", "reading", "finder")
 

@@ -24,15 +24,14 @@ from sklearn.svm import LinearSVC
 from benchmarks.harness import Bench, Comparison, Measured, measure
 from embedflow.arrays import blocks
 from embedflow.corpus.manuscripts import read_manuscripts
-from embedflow.finder.intervals import journal_hit_at_10
+from embedflow.engine.workers import usable_cores
+from embedflow.finder.finder import finder_of
+from embedflow.finder.fit import Labelled, Trainer
 from embedflow.finder.terms import ALONE, Terms, fit_terms
-from embedflow.finder.training import Labelled, Trainer
-from embedflow.journals.metrics import summarise
+from embedflow.journals.metrics import journal_hit_at_10, summarise
 from embedflow.journals.ranking import rank_journals
-from embedflow.settings.finder import FinderSettings
-from embedflow.stages.finder.inputs import labelled_of, sides_of, trainer_on
-from embedflow.stages.finder.opening import finder_of
-from embedflow.stages.workers import usable_cores
+from embedflow.settings.model import FinderSettings
+from embedflow.stages.finder import labelled_of, sides_of, trainer_on
 from embedflow.text.corpus import TokenCorpus
 
 Scoring = Callable[[csr_array], np.ndarray]

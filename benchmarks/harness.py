@@ -12,12 +12,12 @@ from tempfile import TemporaryFile
 from typing import Any
 
 from embedflow.corpus.demo import generate
-from embedflow.flows.work import Work
+from embedflow.engine.execution import run_in_process
+from embedflow.engine.outcome import Observer
+from embedflow.engine.workers import PeakMemory
+from embedflow.flows.caller import BackgroundStages
 from embedflow.settings.loading import load_settings
-from embedflow.stages.execution import run_in_process
-from embedflow.stages.memory import PeakMemory
-from embedflow.stages.outcome import Observer
-from embedflow.stages.request import Request
+from embedflow.stages.graph import new_request
 from embedflow.store.runs import RunRecord
 
 
@@ -68,8 +68,8 @@ class Bench:
     def _staged(self) -> tuple[RunRecord, dict[str, Measured]]:
         self._compile_kernels()
         settings = load_settings(overrides=self.overrides)
-        request = Request([self.corpus], settings, self.studies, self.scratch / "staged")
-        with closing(Work(request, Observer())) as work:
+        request = new_request([self.corpus], settings, self.studies, self.scratch / "staged")
+        with closing(BackgroundStages(request, Observer())) as work:
             execution = work.execution
             times = {
                 s.name: measure(partial(execution.run_stage, s.name)) for s in execution.stages
@@ -79,7 +79,7 @@ class Bench:
     def _compile_kernels(self) -> None:
         corpus = self.scratch / "warm-up.parquet"
         generate(articles=700, journals=6).write_parquet(corpus)
-        run_in_process(Request([corpus], only=self.studies, workspace=self.scratch / "warm-up"))
+        run_in_process(new_request([corpus], only=self.studies, workspace=self.scratch / "warm-up"))
 
 
 def measure(work: Callable[[], Any]) -> Measured:

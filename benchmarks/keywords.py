@@ -9,8 +9,7 @@ import pyemd  # noqa: F401 (so that its slow import is not timed)
 
 from benchmarks.harness import Bench, Comparison, Measured, measure
 from benchmarks.keywords_plain import plain_lists
-from embedflow.keywords.distances import Measure
-from embedflow.keywords.kdr import score_lists
+from embedflow.keywords.kdr import Measure, score_lists
 
 _LOOPED, _EXACT = 5_000, 300
 

@@ -20,14 +20,13 @@ from sklearn.metrics import roc_auc_score
 
 from benchmarks.keywords_rivals import f1_at_top, tfidf_settings, tuned, yake_settings
 from embedflow.corpus.manuscripts import read_manuscripts
-from embedflow.keywords.candidates import candidates
+from embedflow.engine.execution import run_in_process
+from embedflow.intervals import mean_interval
+from embedflow.keywords.auditor import auditor_of
 from embedflow.keywords.lists import sequence_keys
-from embedflow.keywords.logistic import fit_logistic
-from embedflow.keywords.suggestions import WEIGHTS_FILE
-from embedflow.stages.execution import run_in_process
-from embedflow.stages.keywords.asking import auditor_of
-from embedflow.stages.request import Request
-from embedflow.studies.intervals import mean_interval
+from embedflow.keywords.suggestions import WEIGHTS_FILE, candidates
+from embedflow.numerics import fit_logistic
+from embedflow.stages.graph import new_request
 
 FIELDS = ("id", "title", "abstract", "journal")
 MOST_TUNING, MOST_FOR_IDF = 150, 20_000
@@ -158,7 +157,9 @@ def main():
     tuning, tested = (manuscripts_of(held.filter(pl.col("hash") // 20 % 2 == n)) for n in (0, 1))
     arguments.scratch.mkdir(parents=True, exist_ok=True)
     seen.write_parquet(corpus := arguments.scratch / "seen.parquet")
-    run = run_in_process(Request([corpus], only=["keywords"], workspace=arguments.scratch / "runs"))
+    run = run_in_process(
+        new_request([corpus], only=["keywords"], workspace=arguments.scratch / "runs")
+    )
     auditor = auditor_of(run)
     if arguments.fit:
         fit_weights(auditor, tuning)

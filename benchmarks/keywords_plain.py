@@ -6,9 +6,9 @@ from itertools import combinations
 import numpy as np
 import polars as pl
 
+from embedflow.keywords.corpus import KeywordCorpus
 from embedflow.keywords.lexicon import Lexicon
-from embedflow.keywords.lists import KeywordLists, Standing, standings
-from embedflow.stages.keywords.opening import KeywordCorpus
+from embedflow.keywords.lists import KeywordLists, KeywordStatus, keyword_statuses
 from embedflow.text.corpus import TokenCorpus
 from embedflow.text.ragged import Ragged
 
@@ -46,7 +46,7 @@ class Sample:
 
     def plain_scores(self):
         stem_of, row_of = self.lexicon.stem_of, self.lexicon.row_of
-        is_term = standings(self.lists, self.lexicon) != Standing.SET_ASIDE
+        is_term = keyword_statuses(self.lists, self.lexicon) != KeywordStatus.SET_ASIDE
 
         def known(words):
             return [row for row in row_of[words].tolist() if row >= 0]

@@ -10,9 +10,9 @@ import polars as pl
 import wosfile
 
 from benchmarks.harness import Bench, Comparison, measure
+from embedflow.corpus.ingest import read_articles
 from embedflow.corpus.manuscripts import read_manuscripts
-from embedflow.corpus.reading import read_articles
-from embedflow.settings.corpus import CorpusSettings
+from embedflow.settings.model import CorpusSettings
 
 RECORDS = 100_000
 _REFERENCE = "Author A., Author B., The title of a cited work, Its Journal, 12, pp. 34-56, (2010)"

@@ -9,7 +9,7 @@ import psutil
 
 from benchmarks.generated import write_corpus
 from benchmarks.harness import measure_command
-from embedflow.stages.memory import PeakMemory
+from embedflow.engine.workers import PeakMemory
 from embedflow.store.runs import RunRecord
 from embedflow.store.workspace import Workspace
 

@@ -3,7 +3,6 @@
 import argparse
 import time
 from collections.abc import Iterator
-from contextlib import closing
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -13,23 +12,29 @@ import polars as pl
 from gensim.models import KeyedVectors
 
 from benchmarks.harness import Bench, Comparison, measure
+from embedflow.engine.execution import run_in_process
+from embedflow.engine.workers import usable_cores
+from embedflow.parallel import Threads
 from embedflow.settings.loading import load_settings
-from embedflow.stages.execution import run_in_process
-from embedflow.stages.request import Request
-from embedflow.stages.vectors.rounds import RoundsInMemory, RoundsOnDisk
-from embedflow.stages.vectors.threads import Threads
-from embedflow.stages.workers import usable_cores
+from embedflow.stages.gensim_vectors import untrained_model
+from embedflow.stages.graph import new_request
 from embedflow.store.runs import RunRecord
 from embedflow.text.corpus import TokenCorpus
 from embedflow.text.ragged import Ragged
-from embedflow.wordvectors.gensim_training import untrained_model
-from embedflow.wordvectors.huffman import huffman_tree
 from embedflow.wordvectors.pretrained import convert
-from embedflow.wordvectors.replicas import Lesson, first_weights
-from embedflow.wordvectors.schedule import Slice, automatic_partitions, rounds_of
-from embedflow.wordvectors.shuffled import ShuffledText, article_blocks, shuffled_block
 from embedflow.wordvectors.similarity import default_pairs_path, read_pairs, score
+from embedflow.wordvectors.skipgram.huffman import huffman_tree
+from embedflow.wordvectors.skipgram.replicas import SkipGram, first_weights
+from embedflow.wordvectors.skipgram.rounds import RoundsInMemory, RoundsOnDisk
 from embedflow.wordvectors.table import WordVectors
+from embedflow.wordvectors.training import (
+    ShuffledText,
+    Slice,
+    article_blocks,
+    automatic_partitions,
+    rounds_of,
+    shuffled_block,
+)
 
 _PAPERS_TOKENS = 5_600_000_000
 _TOKENS_IN_AN_ARTICLE = 128
@@ -64,7 +69,7 @@ def _training(bench: Bench) -> Comparison:
     )
     workspace = bench.scratch / "staged"
     theirs = run_in_process(
-        Request([bench.corpus], settings, ["journals"], workspace, promote=False)
+        new_request([bench.corpus], settings, ["journals"], workspace, promote=False)
     )
     ours = bench.stage("vectors")
     speeds = (facts["tokens"] * facts["epochs"] / each.seconds for each in (ours, peer))
@@ -116,9 +121,9 @@ def main() -> None:
     slices = [Slice(*divmod(n, cores), *cuts[n : n + 2], 0.025, 0.025) for n in range(n_slices)]
     timed_tokens = len(tokens) * arguments.rounds / (arguments.rounds + 1)
 
-    with TemporaryDirectory() as name, closing(Threads(cores, lambda: None)) as threads:
+    with TemporaryDirectory() as name, Threads(cores, lambda: None) as threads:
         block = Ragged(tokens, np.arange(0, len(tokens) + 1, _TOKENS_IN_AN_ARTICLE))
-        lesson = Lesson(ShuffledText.write(Path(name), [block]), tree, 5, 0)
+        skipgram = SkipGram(ShuffledText.write(Path(name), [block]), tree, 5, 0)
         places = {
             "in memory": partial(RoundsInMemory, threads=threads),
             "through files": partial(
@@ -126,7 +131,7 @@ def main() -> None:
             ),
         }
         for place, start in places.items():
-            rounds = start(lesson, first_weights(tree, 300, 0))
+            rounds = start(skipgram, first_weights(tree, 300, 0))
             rounds.run(slices[:cores])
             busy = time.process_time()
             later = (slices[at : at + cores] for at in range(cores, n_slices, cores))

@@ -11,6 +11,14 @@ os.environ.setdefault("EMBEDFLOW_HOME", str(ROOT / ".home_cache"))
 os.environ.pop("PREFECT_API_URL", None)
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Tests that share a server or a run go to one process, so that it is made once."""
+    for item in items:
+        uses = {"user", "demo_run"} & {*item.fixturenames}
+        item.add_marker(pytest.mark.xdist_group(max(uses, default=item.path.parent.name)))
+
+
 @pytest.fixture(scope="session")
 def shared():
     folder = Path(os.environ.get("EMBEDFLOW_SHARED", ROOT.parent / "shared"))
@@ -32,7 +40,9 @@ def demo_corpus(tmp_path_factory):
 @pytest.fixture(scope="session")
 def demo_run(demo_corpus, tmp_path_factory):
     """The record of a default run on `demo_corpus`, made without Prefect. Read it only."""
-    from embedflow.stages.execution import run_in_process
-    from embedflow.stages.request import Request
+    from embedflow.engine.execution import run_in_process
+    from embedflow.stages.graph import new_request
 
-    return run_in_process(Request([demo_corpus], workspace=tmp_path_factory.mktemp("workspace")))
+    return run_in_process(
+        new_request([demo_corpus], workspace=tmp_path_factory.mktemp("workspace"))
+    )

@@ -5,18 +5,22 @@ from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import polars as pl
 
+from embedflow.corpus.articles import Selected
+from embedflow.engine.execution import Execution
+from embedflow.engine.outcome import Observer
 from embedflow.flows.launch import launch
+from embedflow.journals.ranks import Ranks
+from embedflow.journals.split import Split
+from embedflow.keywords.scores import KdrScores
+from embedflow.outputs import Output
 from embedflow.progress import ProgressDisplay
 from embedflow.settings.loading import load_settings
 from embedflow.settings.model import Settings
-from embedflow.stages.execution import Execution
-from embedflow.stages.outcome import Observer
-from embedflow.stages.recording import file_names
-from embedflow.stages.request import Request, study_names
+from embedflow.stages.graph import new_request, study_names
 from embedflow.store.runs import CURRENT, RunRecord
 from embedflow.store.workspace import DEFAULT_WORKSPACE, Workspace
 from embedflow.tables import read_parquet
@@ -27,6 +31,7 @@ if TYPE_CHECKING:
     from embedflow.finder.finder import Finder
     from embedflow.keywords.auditor import Auditor
 
+_Output = TypeVar("_Output", bound=Output)
 Inputs = str | Path | Sequence[str | Path]
 
 
@@ -65,23 +70,24 @@ class Run:
 
     @property
     def ranks(self) -> pl.DataFrame:
-        return self._table("metrics", "ranks.parquet")
+        return self._output(Ranks).scan().collect()
 
     @property
     def split(self) -> pl.DataFrame:
-        return self._table("split", "split.parquet")
+        return self._output(Split).named().collect()
 
     @property
     def journals(self) -> pl.DataFrame:
-        return self._table("select", "journals.parquet")
+        return self._output(Selected).journals()
 
     @property
     def journal_map(self) -> pl.DataFrame:
-        return self._table("map", "journal_map.parquet").drop("candidate")
+        folder = self._source_of("map").artifact("map").folder
+        return read_parquet(folder / "journal_map.parquet").drop("candidate")
 
     @property
     def kdr(self) -> pl.DataFrame:
-        return self._table("kdr", "kdr.parquet")
+        return self._output(KdrScores).scan().collect()
 
     @property
     def stages(self) -> pl.DataFrame:
@@ -91,7 +97,7 @@ class Run:
     def skipped(self) -> pl.DataFrame:
         stored = self.record.artifact("select").folder / "skipped.csv"
         table = pl.read_csv(stored, infer_schema=False, glob=False)
-        names = pl.Series(file_names(self.record))
+        names = pl.Series(self.record.file_names)
         return table.with_columns(file=names.gather(table["file"].cast(pl.Int32)))
 
     def vectors(self) -> "KeyedVectors":
@@ -103,18 +109,18 @@ class Run:
 
     def finder(self) -> "Finder":
         """The journal finder, fitted on all of the run's articles."""
-        from embedflow.stages.finder.opening import finder_of
+        from embedflow.finder.finder import finder_of
 
         return finder_of(self._source_of("finder"))
 
     def auditor(self) -> "Auditor":
         """The keyword audit, on the run's vectors and articles."""
-        from embedflow.stages.keywords.asking import auditor_of
+        from embedflow.keywords.auditor import auditor_of
 
         return auditor_of(self._source_of("kdr"))
 
-    def _table(self, stage: str, name: str) -> pl.DataFrame:
-        return read_parquet(self._source_of(stage).artifact(stage).folder / name)
+    def _output(self, kind: type[_Output]) -> _Output:
+        return kind.of(self._source_of(kind.stage))
 
     def _source_of(self, stage: str) -> RunRecord:
         if caveat := self.record.caveat(stage):
@@ -138,7 +144,7 @@ def run(
     """As `embedflow run`. `settings` is like {"split.seed": 1}, or from `load_settings`."""
     out = None if out is None else Path(out).expanduser()
     studies = study_names(only)
-    request = Request(_listed(inputs), _settings(settings), studies, Path(workspace), out, name)
+    request = new_request(_listed(inputs), _settings(settings), studies, Path(workspace), out, name)
     with ProgressDisplay() if progress else nullcontext(Observer()) as observer:
         record = launch(request, observer)
     for notice in record.notices:
@@ -154,7 +160,7 @@ def plan(
     workspace: str | Path = DEFAULT_WORKSPACE,
 ) -> pl.DataFrame:
     """As `embedflow plan`: the stage, state and reason of each step."""
-    request = Request(_listed(inputs), _settings(settings), study_names(only), Path(workspace))
+    request = new_request(_listed(inputs), _settings(settings), study_names(only), Path(workspace))
     steps = [asdict(step) for step in Execution(request).plan()]
     return pl.DataFrame(steps).select("stage", "state", "reason")
 

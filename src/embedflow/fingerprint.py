@@ -16,12 +16,13 @@ _IMPORT = re.compile(
 
 # These carry values and artifacts to a stage, and shape no output. Settings are keyed by value.
 _CARRIERS = (
+    "embedflow.engine",
     "embedflow.errors",
     "embedflow.files",
     "embedflow.fingerprint",
     "embedflow.home",
+    "embedflow.outputs",
     "embedflow.settings",
-    "embedflow.stages.job",
     "embedflow.store",
 )
 _DISTRIBUTIONS = {

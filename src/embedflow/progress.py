@@ -5,7 +5,7 @@ import threading
 from typing import TYPE_CHECKING, Self
 
 from embedflow.characters import printable
-from embedflow.stages.outcome import Observer, Outcome
+from embedflow.engine.outcome import Observer, Outcome
 
 if TYPE_CHECKING:
     from rich.progress import Progress, TaskID

@@ -1,5 +1,7 @@
 """CSV files that are safe to open in a spreadsheet."""
 
+import csv
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -21,3 +23,10 @@ def write_csv(table: "pl.DataFrame", path: Path) -> None:
     joined = table.with_columns(pl.col(pl.List(pl.String)).list.join("; "))
     starts = "".join(rf"\x{ord(character):02x}" for character in _FORMULA_STARTS)
     joined.with_columns(pl.col(pl.String).str.replace(f"^([{starts}])", "'$1")).write_csv(path)
+
+
+def write_rows(rows: Iterable[Iterable[object]], path: Path) -> None:
+    """As `write_csv`, without Polars. The first row is the header."""
+    with path.open("w", encoding="utf-8", errors="replace", newline="") as file:
+        writer = csv.writer(file, lineterminator="\n")
+        writer.writerows([as_text(c) if isinstance(c, str) else c for c in row] for row in rows)

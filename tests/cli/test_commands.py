@@ -8,9 +8,9 @@ import pytest
 from embedflow.cli.main import VERBS, main
 from embedflow.cli.summary import print_summary
 from embedflow.corpus.demo import generate
+from embedflow.engine.execution import run_in_process
 from embedflow.spreadsheet import as_text, write_csv
-from embedflow.stages.execution import run_in_process
-from embedflow.stages.request import Request
+from embedflow.stages.graph import new_request
 
 COLUMNS = {
     "metrics.csv": "model field n_test median_rank mean_rank hit_at_1 hit_at_10 mrr memory_bytes "
@@ -71,7 +71,7 @@ def test_a_small_corpus_is_told_what_it_can_and_cannot_give(tmp_path, capsys):
     ):
         part.write_parquet(tmp_path / f"{number}.parquet")
     inputs, workspace = str(tmp_path / "*.parquet"), tmp_path / "workspace"
-    run = run_in_process(Request([inputs], workspace=workspace))
+    run = run_in_process(new_request([inputs], workspace=workspace))
     print_summary(run)
     assert main(["plan", inputs, f"--workspace={workspace}"]) == 0
     printed = capsys.readouterr().out

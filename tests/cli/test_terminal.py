@@ -5,7 +5,7 @@ import pytest
 from embedflow.__main__ import main
 from embedflow.cli import main as command
 from embedflow.errors import InputError
-from embedflow.finder.naming import did_you_mean
+from embedflow.finder.filters import did_you_mean
 from embedflow.progress import ProgressDisplay
 
 STEERING = "\x1b[2J\x9b\x07\u202e"

@@ -4,10 +4,10 @@ import polars as pl
 import pytest
 
 from embedflow.corpus.catalog import load_catalog
-from embedflow.corpus.ingestion import ingest
+from embedflow.corpus.ingest import ingest
 from embedflow.corpus.manuscripts import read_manuscripts
-from embedflow.corpus.selection import Rules, select
-from embedflow.settings.corpus import CorpusSettings
+from embedflow.corpus.select import Rules, select
+from embedflow.settings.model import CorpusSettings
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ from embedflow.corpus.discovery import discover
 from embedflow.corpus.manuscripts import read_manuscripts
 from embedflow.corpus.readers.source import RECORD_LIMIT
 from embedflow.errors import InputError
-from embedflow.settings.corpus import CorpusSettings
+from embedflow.settings.model import CorpusSettings
 
 GOOD = "title,year\nMoss,2020\n"
 ARTICLE = "<PubmedArticleSet>\n<PubmedArticle>"

@@ -6,14 +6,13 @@ import polars as pl
 import pytest
 
 from embedflow.cli.main import main
-from embedflow.corpus.conversion import convert
+from embedflow.corpus.articles import ShardTexts, shard_files
+from embedflow.corpus.convert import convert
 from embedflow.corpus.schema import ARTICLE, keyword_lists
-from embedflow.corpus.stored import ShardTexts, shard_files
+from embedflow.engine.execution import run_in_process
 from embedflow.errors import InputError
-from embedflow.settings.corpus import CorpusSettings
-from embedflow.settings.model import Settings
-from embedflow.stages.execution import run_in_process
-from embedflow.stages.request import Request
+from embedflow.settings.model import CorpusSettings, Settings
+from embedflow.stages.graph import new_request
 
 SCOPUS = """Title,Source title,DOI,Index Keywords,EID
 Moss on roofs,Roofs,10.1000/moss,Bryophyta; Rain,2-s2.0-1
@@ -79,7 +78,9 @@ def test_convert_imports_no_prefect(exports, tmp_path):
 
 
 def test_the_stages_point_at_the_right_texts(exports, tmp_path):
-    request = Request([exports], Settings(), workspace=tmp_path / "workspace", until=("select",))
+    request = new_request(
+        [exports], Settings(), workspace=tmp_path / "workspace", until=("select",)
+    )
     run = run_in_process(request)
     texts = ShardTexts([file for part in run.parts("ingest") for file in shard_files(part.folder)])
     selected = run.artifact("select")

@@ -11,12 +11,12 @@ from urllib.parse import parse_qsl, urlsplit
 import pytest
 
 from embedflow.cli.main import main
-from embedflow.corpus import openalex_api
+from embedflow.corpus import openalex
 from embedflow.corpus.manuscripts import read_manuscripts
 from embedflow.corpus.openalex import fetch
 from embedflow.errors import InputError
 from embedflow.proxies import proxy_for, with_only_proxy
-from embedflow.settings.fetch import OpenAlexSettings
+from embedflow.settings.model import OpenAlexSettings
 
 KEY = "a-secret-key"
 
@@ -57,7 +57,7 @@ def server(monkeypatch, tmp_path):
         server.settings = OpenAlexSettings(search="moss", folder=tmp_path, url=server.url)
         monkeypatch.setenv("OPENALEX_API_KEY", KEY)
         monkeypatch.setenv("no_proxy", "127.0.0.1")
-        monkeypatch.setattr(openalex_api, "sleep", server.waits.append)
+        monkeypatch.setattr(openalex, "sleep", server.waits.append)
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()
         yield server
         server.shutdown()

@@ -5,16 +5,15 @@ from random import Random
 import numpy as np
 import polars as pl
 import pytest
-from embedflow.keywords.manuscripts import Manuscript
 
 from embedflow.api import Run
-from embedflow.corpus.conversion import convert
+from embedflow.corpus.articles import ShardTexts
+from embedflow.corpus.convert import convert
 from embedflow.corpus.demo import generate
-from embedflow.corpus.stored import ShardTexts, shard_files
-from embedflow.settings.corpus import CorpusSettings
+from embedflow.engine.execution import run_in_process
 from embedflow.settings.loading import load_settings
-from embedflow.stages.execution import run_in_process
-from embedflow.stages.request import DEFAULT_STUDIES, Request
+from embedflow.settings.model import CorpusSettings
+from embedflow.stages.graph import DEFAULT_STUDIES, new_request
 
 QUICK = {
     "vectors.dimensions": 16,
@@ -67,7 +66,7 @@ def write_mixed(table, folder):
 
 
 def run_on(folder, **more):
-    request = Request([folder], load_settings(overrides=QUICK), STUDIES, folder / "ws", **more)
+    request = new_request([folder], load_settings(overrides=QUICK), STUDIES, folder / "ws", **more)
     return run_in_process(request)
 
 
@@ -93,8 +92,8 @@ def other(request, table, tmp_path_factory):
             write_mixed(table, folder)
             # As in a large corpus, everything is sorted through the disk.
             patch.setattr("embedflow.corpus.catalog.BATCH_RECORDS", 100)
-            patch.setattr("embedflow.stages.corpus.select._SORTED_AT_ONCE", 64)
-            patch.setattr("embedflow.stages.text.vocabulary._BYTES_AT_ONCE", 2000)
+            patch.setattr("embedflow.corpus.articles.ROW_GROUP", 32)
+            patch.setattr("embedflow.text.shards._BYTES_AT_ONCE", 2000)
         return run_on(folder)
 
 
@@ -120,15 +119,15 @@ def test_the_answers_are_the_same(table, plain, other):
         finder, auditor = Run(record).finder(), Run(record).auditor()
         rows = table.head(12).select("author_keywords", "title", "abstract").rows()
         found = [finder.recommend(title, abstract) for _, title, abstract in rows]
-        found += auditor.audit_all([Manuscript(*row) for row in rows])
+        found += auditor.audit_all(table.head(12))
         return repr(found).replace(record.id, "")
 
     assert answers(other) == answers(plain)
 
 
 def test_texts_in_blocks_are_those_of_the_articles(other, tmp_path, monkeypatch):
-    monkeypatch.setattr("embedflow.corpus.stored.ROW_GROUP", 50)
-    texts = ShardTexts([f for part in other.parts("ingest") for f in shard_files(part.folder)])
+    monkeypatch.setattr("embedflow.corpus.articles.ROW_GROUP", 50)
+    texts = ShardTexts.of(other)
     articles = pl.read_parquet(other.artifact("select").folder / "articles.parquet")
     pointers = articles["abstract_shard"], articles["abstract_row"]
     found = list(texts.text_blocks("abstract", *pointers, tmp_path))

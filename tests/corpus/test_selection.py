@@ -4,7 +4,7 @@ from random import Random
 import polars as pl
 import pytest
 
-from embedflow.corpus.journal_identity import journal_keys
+from embedflow.corpus.journals import journal_keys
 from embedflow.corpus.publishers import publisher_names
 from embedflow.errors import InputError
 

@@ -2,7 +2,7 @@ import polars as pl
 import pytest
 
 from embedflow.corpus.demo import generate
-from embedflow.stages.finder.opening import finder_of
+from embedflow.finder.finder import finder_of
 
 
 @pytest.fixture(scope="session")

@@ -4,11 +4,10 @@ import pytest
 from scipy.stats import bootstrap
 
 from embedflow.finder.held_out import calibration_error, reliability
-from embedflow.finder.intervals import journal_hit_at_10, ranks_by_size, with_intervals
-from embedflow.finder.outsiders import chance_of_another, fit_outsiders
-from embedflow.finder.reranker import Reranker, contests, fit_correction, log_softmax
-from embedflow.finder.scorer import Scorer, Scores
-from embedflow.finder.screening import fit_floors
+from embedflow.finder.model import chance_of_another, fit_floors, fit_outsiders
+from embedflow.finder.reranker import Reranker, fit_correction, log_softmax, training_cases
+from embedflow.finder.softmax import Scorer, Scores
+from embedflow.journals.metrics import journal_hit_at_10, ranks_by_size, with_intervals
 
 
 def test_the_network_recovers_a_chance_that_is_not_linear():
@@ -27,7 +26,7 @@ def test_sampled_rivals_calibrate_the_softmax_over_all_journals():
     flat = np.zeros(n_journals, np.float32)
     scorer = Scorer(None, None, None, None, flat, np.array([flat, flat]))
     scores = Scores(logits, np.zeros_like(logits), None, np.ones(n), None)
-    network = fit_correction([contests(scorer, scores, journal)])
+    network = fit_correction([training_cases(scorer, scores, journal)])
     stated = np.exp(Reranker(network, network).log_probabilities(scorer, scores).max(axis=1))
     assert np.exp(log_softmax(logits).max(axis=1)).mean() < 0.07
     assert stated.mean() == pytest.approx(np.exp(truth.max(axis=1)).mean(), abs=0.025)

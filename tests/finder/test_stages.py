@@ -3,19 +3,19 @@ import polars as pl
 import pytest
 
 from embedflow.corpus.demo import generate
+from embedflow.engine.execution import Execution
+from embedflow.engine.workers import InProcess
+from embedflow.finder.finder import finder_of
 from embedflow.report.document import Document
 from embedflow.settings.loading import load_settings
-from embedflow.stages.execution import Execution
-from embedflow.stages.finder.opening import finder_of
-from embedflow.stages.request import Request
-from embedflow.stages.workers import InProcess
+from embedflow.stages.graph import new_request
 
 
 def run_on(articles, folder, overrides=None, threads=2):
     folder.mkdir(exist_ok=True)
     articles.write_parquet(folder / "articles.parquet")
     settings = load_settings(overrides=overrides)
-    request = Request([folder / "articles.parquet"], settings, ["finder"], folder / "workspace")
+    request = new_request([folder / "articles.parquet"], settings, ["finder"], folder / "workspace")
     with Execution(request, InProcess(threads)) as execution:
         return execution.finish()
 

@@ -10,11 +10,9 @@ from scipy.sparse import random_array
 from scipy.special import softmax
 from sklearn.preprocessing import normalize
 
-from embedflow.finder.centroids import fit_centroids
-from embedflow.finder.softmax import KEPT_SHARE, descend
-from embedflow.finder.table import multiply, rows_of
+from embedflow.finder.fit import Labelled, fit_centroids
+from embedflow.finder.softmax import KEPT_SHARE, descend, multiply, rows_of
 from embedflow.finder.terms import Features
-from embedflow.finder.training import Labelled
 
 ARTICLES, TERMS, JOURNALS = 90, 120, 30
 

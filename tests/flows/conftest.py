@@ -8,9 +8,9 @@ from pathlib import Path
 import httpx
 import pytest
 
-from benchmarks.faults.command import EMBEDFLOW, Command, eventually
 from embedflow.corpus.demo import generate
 from embedflow.home import home
+from tests.faults.command import EMBEDFLOW, Command, eventually
 
 SETTINGS = """
 [vectors]
@@ -105,6 +105,14 @@ def first_run(user):
     return command
 
 
+@pytest.fixture(scope="session")
+def second_user(user, first_run, tmp_path_factory):
+    """A copy of the user's folder from before any `serve`, for a test that stops its own."""
+    folder = shutil.copytree(user.folder, tmp_path_factory.mktemp("second") / "user")
+    places = {"HOME": str(folder), "EMBEDFLOW_HOME": str(folder / "home")}
+    return User(folder, user.environment | places, user.decoy)
+
+
 @dataclass
 class Service:
     command: Command
@@ -152,10 +160,10 @@ class Service:
 
 
 @pytest.fixture(scope="session")
-def start_service(user):
+def start_service():
     started = []
 
-    def start(*options):
+    def start(user, *options):
         command = user.embedflow(
             *("serve", "--config=settings.toml", "--only=journals,keywords", "--port=0"), *options
         )

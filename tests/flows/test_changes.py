@@ -6,12 +6,12 @@ import polars as pl
 import pytest
 
 from embedflow.corpus.demo import generate
+from embedflow.engine.execution import run_in_process
 from embedflow.errors import InputError
 from embedflow.flows.changes import changes_between, reciprocal_ranks
 from embedflow.settings.loading import load_settings
-from embedflow.settings.service import RefreshSettings
-from embedflow.stages.execution import run_in_process
-from embedflow.stages.request import Request
+from embedflow.settings.model import RefreshSettings
+from embedflow.stages.graph import new_request
 
 KEPT = 700
 JOURNAL = pl.col("journal", "issn", "publisher")
@@ -35,7 +35,7 @@ def run(tmp_path_factory):
 
     def run(table, only=("journals",), until=("metrics",)):
         table.write_parquet(path := folder / f"{next(numbers)}.parquet")
-        return run_in_process(Request([path], settings, only, folder / "ws", until=until))
+        return run_in_process(new_request([path], settings, only, folder / "ws", until=until))
 
     return run
 

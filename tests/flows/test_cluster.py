@@ -14,15 +14,15 @@ import pytest
 from distributed import Client, Security
 
 import embedflow
-from benchmarks.faults.command import Command, eventually
-from benchmarks.faults.scene import results_in
+from embedflow.engine.execution import run_in_process
+from embedflow.engine.outcome import Observer
 from embedflow.errors import InputError
-from embedflow.flows.local_cluster import LocalSite
-from embedflow.flows.work import Work
+from embedflow.flows.caller import BackgroundStages
+from embedflow.flows.dask.local import LocalSite
 from embedflow.settings.loading import load_settings
-from embedflow.stages.execution import run_in_process
-from embedflow.stages.outcome import Observer
-from embedflow.stages.request import Request
+from embedflow.stages.graph import new_request
+from tests.faults.command import Command, eventually
+from tests.faults.scene import results_in
 
 DASK = Path(sys.executable).with_name("dask")
 LOOPBACK_ONLY = ("--host=127.0.0.1", "--dashboard-address=127.0.0.1:0", "--no-dashboard")
@@ -66,11 +66,11 @@ def cluster(running):
 
 def request_for(articles, workspace, **cluster):
     settings = load_settings(overrides=SETTINGS | {"cluster": cluster})
-    return Request([articles], settings, ("journals", "keywords"), workspace)
+    return new_request([articles], settings, ("journals", "keywords"), workspace)
 
 
 def run(request, observer=None):
-    with closing(Work(request, observer or Observer())) as work:
+    with closing(BackgroundStages(request, observer or Observer())) as work:
         return work.execution.finish()
 
 
@@ -124,15 +124,15 @@ def test_a_worker_without_the_package_is_refused(cluster, articles, tmp_path):
 
 def test_a_worker_that_joins_with_other_code_is_refused(cluster, articles, tmp_path):
     package = shutil.copytree(Path(embedflow.__file__).parent, tmp_path / "source" / "embedflow")
-    with (package / "text" / "stopwords.py").open("a") as file:
+    with (package / "text" / "stems.py").open("a") as file:
         file.write("# another version\n")
     with closing(
-        Work(request_for(articles, tmp_path / "a", address=cluster.address), Observer())
+        BackgroundStages(request_for(articles, tmp_path / "a", address=cluster.address), Observer())
     ) as work:
         workers = work.execution.workers
         assert list(workers.map(abs, [])) == []
         cluster.add_worker(PYTHONPATH=str(package.parent))
-        with pytest.raises(InputError, match=r"another version of embedflow\.text\.stopwords"):
+        with pytest.raises(InputError, match=r"another version of embedflow\.text\.stems"):
             list(workers.map(abs, [-1]))
 
 
@@ -166,7 +166,9 @@ def test_local_workers_keep_order_pass_errors_on_and_replace_the_dead(articles, 
         return "survived"
 
     before = dict(os.environ)
-    with closing(Work(request_for(articles, tmp_path / "a", workers=1), Observer())) as work:
+    with closing(
+        BackgroundStages(request_for(articles, tmp_path / "a", workers=1), Observer())
+    ) as work:
         workers = work.execution.workers
         delays = [0.1, *[0] * 100, 0.01]
         assert list(workers.map(slowly, delays)) == delays
@@ -177,7 +179,7 @@ def test_local_workers_keep_order_pass_errors_on_and_replace_the_dead(articles, 
 
 
 def test_a_small_input_starts_no_cluster(articles, tmp_path):
-    with closing(Work(request_for(articles, tmp_path), Observer())) as work:
+    with closing(BackgroundStages(request_for(articles, tmp_path), Observer())) as work:
         assert set(work.execution.workers.map(lambda _: os.getpid(), range(4))) == {os.getpid()}
 
 

@@ -3,9 +3,8 @@ import sys
 
 import pytest
 
-from embedflow.flows.environment import local_client
-from embedflow.flows.form import in_form_words
-from embedflow.flows.parameters import as_meant, by_key, nested
+from embedflow.flows.form import as_meant, by_key, in_form_words, nested
+from embedflow.flows.server.environment import local_client
 from embedflow.settings.loading import load_settings
 
 SET = {"corpus.exclude": "out.txt", "refresh.pin_vectors": "first", "split.first_year": 2010}

@@ -4,11 +4,11 @@ import sys
 
 import pytest
 
-from benchmarks.faults.scene import results_in
+from embedflow.engine.execution import run_in_process
 from embedflow.settings.loading import load_settings
-from embedflow.stages.execution import run_in_process
-from embedflow.stages.request import Request
+from embedflow.stages.graph import new_request
 from embedflow.store.workspace import Workspace
+from tests.faults.scene import results_in
 
 RERUN = """
 import sys
@@ -20,7 +20,7 @@ print(status, sorted({"prefect", "distributed", "psutil"} & set(sys.modules)))
 
 def test_prefect_and_dask_give_the_results_of_one_process(user, first_run, articles, tmp_path):
     settings = load_settings(user.folder / "settings.toml")
-    alone = run_in_process(Request([articles], settings, ("journals", "keywords"), tmp_path))
+    alone = run_in_process(new_request([articles], settings, ("journals", "keywords"), tmp_path))
     launched = Workspace(user.folder / ".embedflow").runs.open("first")
     assert results_in(launched.out) == results_in(alone.out)
 

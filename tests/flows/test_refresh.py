@@ -1,4 +1,4 @@
-"""The life of a refreshed workspace, in order."""
+"""The life of a refreshed workspace."""
 
 import json
 import shutil
@@ -9,12 +9,12 @@ import numpy as np
 import polars as pl
 import pytest
 
-from benchmarks.faults.scene import results_in
+from embedflow.engine.execution import run_in_process
 from embedflow.settings.loading import load_settings
-from embedflow.stages.execution import run_in_process
-from embedflow.stages.request import Request
+from embedflow.stages.graph import new_request
 from embedflow.store.workspace import Workspace
 from embedflow.wordvectors.table import WordVectors
+from tests.faults.scene import results_in
 
 SETTINGS = """
 service.inputs = ["exports"]
@@ -50,7 +50,7 @@ def folder(tmp_path_factory, articles, openalex):
     (folder / "service.toml").write_text(SETTINGS.format(url=openalex))
     settings, workspace = load_settings(folder / "service.toml"), folder / "workspace"
     run_in_process(
-        Request([folder / "exports"], settings, ["journals"], workspace, name="baseline")
+        new_request([folder / "exports"], settings, ["journals"], workspace, name="baseline")
     )
     return folder
 
@@ -68,9 +68,14 @@ def refresh(user, folder, first_run):
     return run
 
 
-def test_a_refresh_reads_only_what_is_new_and_keeps_pinned_vectors(refresh, folder, articles):
+@pytest.fixture(scope="module")
+def grown(refresh, folder, articles):
     shutil.copy(articles / "2.parquet", folder / "exports")
-    output = refresh()
+    return refresh()
+
+
+def test_a_refresh_reads_only_what_is_new_and_keeps_pinned_vectors(grown, folder):
+    output = grown
     runs = Workspace(folder / "workspace").runs
     baseline, current = runs.open("baseline"), runs.open()
     assert f"Run {current.id} is now current" in output
@@ -88,7 +93,7 @@ def test_a_refresh_reads_only_what_is_new_and_keeps_pinned_vectors(refresh, fold
     assert np.array_equal(old.matrix[rows[0]], new.matrix[rows[1]])
 
 
-def test_a_refresh_that_lost_articles_is_held_back_and_stays_so(refresh, folder):
+def test_a_refresh_that_lost_articles_is_held_back_and_stays_so(grown, refresh, folder):
     runs = Workspace(folder / "workspace").runs
     good, results = runs.current_id, results_in(folder / "results")
     (folder / "exports" / "0.parquet").unlink()

@@ -1,4 +1,4 @@
-"""One `embedflow serve`, used as its users would. The last tests stop it."""
+"""One `embedflow serve`, used as its users would."""
 
 import shutil
 import socket
@@ -14,12 +14,11 @@ import polars as pl
 import psutil
 import pytest
 
-from benchmarks.faults.command import eventually
 from embedflow.store.workspace import Workspace
+from tests.faults.command import eventually
 
 FINAL = ("COMPLETED", "FAILED", "CRASHED")
 ENDLESS = {"vectors": {"epochs": 20_000}}
-UNPINNED = ENDLESS | {"refresh": {"pin_vectors": "none"}}
 RECONCILE = """
 from embedflow.flows.deployments import deployments
 from embedflow.flows.registration import reconcile
@@ -31,8 +30,8 @@ reconcile(deployments(Request([], load_settings(overrides={"refresh.cron": "0 4 
 
 
 @pytest.fixture(scope="module")
-def service(first_run, start_service):
-    return start_service("--set=service.inputs=articles", "--set=refresh.cron=* * * * *")
+def service(user, second_user, start_service):
+    return start_service(user, "--set=service.inputs=articles", "--set=refresh.cron=* * * * *")
 
 
 @pytest.fixture(scope="module")
@@ -78,7 +77,7 @@ def processes_of(service, run):
 
 
 def test_a_run_made_while_the_ui_was_off_is_there_in_full(service, user):
-    (run,) = service.runs_of("pipeline")
+    run = service.runs_of("pipeline")[-1]
     record, tasks = workspace_of(user).runs.open("first"), service.tasks(run["id"])
     assert run["state_name"] == "Completed"
     assert tasks.keys() == record.artifacts.keys() | record.left_out.keys()
@@ -255,16 +254,24 @@ def test_a_failed_run_is_failed_in_prefect_and_replaces_nothing(service, user, t
     assert "Cannot use the Prefect server" in refused.output
 
 
-def test_the_schedule_fires(service):
+@pytest.fixture(scope="module")
+def fired_runs(service):
+    """Asked for by every test that changes the schedule."""
+
     def scheduled():
         runs = service.runs_of("refresh")
         return [run for run in runs if run["auto_scheduled"] and run["end_time"]]
 
-    runs = eventually(scheduled, "a scheduled refresh", pause=1)
-    assert {run["state_type"] for run in runs} == {"COMPLETED"}
+    return eventually(scheduled, "a scheduled refresh", pause=1)
 
 
-def test_a_schedule_from_the_dialog_keeps_the_deployments_values(service, user, schedule_dialog):
+def test_the_schedule_fires(fired_runs):
+    assert {run["state_type"] for run in fired_runs} == {"COMPLETED"}
+
+
+def test_a_schedule_from_the_dialog_keeps_the_deployments_values(
+    service, user, schedule_dialog, fired_runs
+):
     deployment = service.deployment("refresh")
     path = f"/deployments/{deployment['id']}"
     (own,) = deployment["schedules"]
@@ -299,7 +306,7 @@ def test_a_schedule_from_the_dialog_keeps_the_deployments_values(service, user, 
     assert (user.folder / "scheduled" / "report.html").exists()
 
 
-def test_a_changed_cron_moves_only_its_own_schedule(service, user):
+def test_a_changed_cron_moves_only_its_own_schedule(service, user, fired_runs):
     before = {each["id"]: each for each in service.deployment("refresh")["schedules"]}
     command = user.start(
         *(sys.executable, "-P", "-c", RECONCILE),
@@ -342,8 +349,9 @@ def test_the_work_pool_file_deploys(service, user):
 
 
 @pytest.fixture(scope="module")
-def restart(service, start_service):
+def restart(second_user, start_service):
     """Edits in the UI, a kill in the middle of a run, and a start with other options."""
+    service = start_service(second_user, "articles", "--set=refresh.cron=0 4 1 1 *")
     parameters = service.deployment("pipeline")["parameters"] | {"name": "saved"}
     parameters["settings"]["vectors"] |= {"dimensions": 32, "seed": 1}
     service.edit("pipeline", parameters=parameters, tags=["mine"], description="Mine.")
@@ -356,16 +364,16 @@ def restart(service, start_service):
     service.edit("finder", paused=True, parameter_openapi_schema={"type": "object"})
     schedules = {name: service.deployment(name)["schedules"] for name in ("pipeline", "refresh")}
 
-    killed = service.start_run("refresh", settings=UNPINNED, workspace="other")
+    killed = service.start_run("refresh", settings=ENDLESS, workspace="other")
     wait_for_training(service, killed)
     service.command.process.kill()
     service.command.finish()
-    again = start_service("articles", "--set=vectors.seed=2", "--out=elsewhere")
+    again = start_service(second_user, "articles", "--set=vectors.seed=2", "--out=elsewhere")
     return again, killed, schedules
 
 
-def test_a_restart_keeps_what_the_ui_saved_and_takes_new_options(restart, user):
-    again, _, schedules = restart
+def test_a_restart_keeps_what_the_ui_saved_and_blocks_no_refresh(restart, second_user):
+    (again, killed, schedules), user = restart, second_user
     pipeline = again.deployment("pipeline")
     parameters, vectors = pipeline["parameters"], pipeline["parameters"]["settings"]["vectors"]
     assert (parameters["name"], vectors["dimensions"]) == ("saved", 32)
@@ -382,12 +390,9 @@ def test_a_restart_keeps_what_the_ui_saved_and_takes_new_options(restart, user):
     assert again.deployment("keywords")["paused"]
     assert not again.deployment("finder")["paused"]
 
-
-def test_a_killed_service_leaves_no_process_and_blocks_no_refresh(restart, user):
-    again, killed, _ = restart
     assert again.ended(killed)["type"] == "CRASHED"
     assert again.tasks(killed)["vectors"]["state_type"] == "CRASHED"
-    run = again.start_run("refresh", settings=UNPINNED, workspace="other")
+    run = again.start_run("refresh", settings=ENDLESS, workspace="other")
     wait_for_training(again, run)
     assert again.tasks(run)["tokenize"]["state_name"] == "Cached"
 

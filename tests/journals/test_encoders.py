@@ -5,10 +5,17 @@ import pytest
 from scipy.sparse import random_array
 from sklearn.utils import murmurhash3_32
 
-from embedflow.encoders.encoder import Basis, document_frequencies, inverse_document_frequencies
-from embedflow.encoders.kernels import count, product
-from embedflow.encoders.pooled import Mean, TfidfMean
-from embedflow.encoders.tfidf import Tfidf, hashed_basis
+from embedflow.journals.models import (
+    Basis,
+    Mean,
+    Tfidf,
+    TfidfMean,
+    count,
+    document_frequencies,
+    hashed_basis,
+    inverse_document_frequencies,
+    product,
+)
 from embedflow.text.ragged import Ragged
 
 # Three texts over words 0 to 3, of which word 3 is a stop word: "0 0 1 3", "0 2" and "0".

@@ -3,8 +3,8 @@ import pytest
 from scipy.spatial.distance import pdist, squareform
 from sklearn.manifold import TSNE, trustworthiness
 
-from embedflow.journals.centroids import unit_rows
-from embedflow.journals.tsne import affinities, gradient, tsne
+from embedflow.journals.map import affinities, gradient, tsne
+from embedflow.journals.ranking import unit_rows
 
 
 def clusters(n):

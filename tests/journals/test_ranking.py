@@ -4,9 +4,8 @@ from scipy.sparse import csr_array
 from scipy.stats import rankdata
 from sklearn.metrics.pairwise import cosine_similarity
 
-from embedflow.journals.centroids import Centroids, cosines, journal_sums, unit_rows
 from embedflow.journals.metrics import chance, summarise
-from embedflow.journals.ranking import rank_journals
+from embedflow.journals.ranking import Centroids, cosines, journal_sums, rank_journals, unit_rows
 from embedflow.journals.split import auto_min_articles, candidates, held_out
 
 
@@ -87,7 +86,7 @@ def test_auto_min_articles(sizes, expected):
 @pytest.mark.parametrize("most_dense", [0, 1000])
 @pytest.mark.parametrize("form", [np.asarray, csr_array])
 def test_blocks_add_up_to_unit_centroids(form, most_dense, monkeypatch):
-    monkeypatch.setattr("embedflow.journals.centroids.MOST_DENSE_CELLS", most_dense)
+    monkeypatch.setattr("embedflow.journals.ranking.MOST_DENSE_CELLS", most_dense)
     centroids = Centroids()
     for block in ([[3, 0], [0, 0], [0, 1]], [[0, 4], [0, 0], [0, 1]]):
         centroids.add(form(np.array(block, np.float32)))

@@ -1,5 +1,7 @@
 """The journal study's stages, against a plain reading of the method."""
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 import pytest
@@ -8,10 +10,10 @@ from sklearn.metrics.pairwise import cosine_similarity
 from sklearn.utils import murmurhash3_32
 
 from embedflow.api import Run
-from embedflow.encoders.pooled import POOLED_MODELS
+from embedflow.engine.execution import run_in_process
+from embedflow.journals.models import POOLED_MODELS
 from embedflow.settings.loading import load_settings
-from embedflow.stages.execution import run_in_process
-from embedflow.stages.request import Request
+from embedflow.stages.graph import new_request
 from embedflow.text.corpus import TokenCorpus
 
 QUICK = {"vectors.dimensions": 32, "vectors.epochs": 3}
@@ -21,8 +23,8 @@ def study(articles, folder, **settings):
     folder.mkdir(exist_ok=True)
     articles.write_parquet(folder / "articles.parquet")
     chosen = load_settings(overrides=QUICK | settings)
-    request = Request([folder / "articles.parquet"], chosen, ["journals"], folder.parent / "ws")
-    return Run(run_in_process(Request(**vars(request) | {"until": ["metrics"]})))
+    request = new_request([folder / "articles.parquet"], chosen, ["journals"], folder.parent / "ws")
+    return Run(run_in_process(replace(request, until=["metrics"])))
 
 
 @pytest.mark.parametrize("field", ["title", "abstract"])

@@ -9,8 +9,7 @@ import pytest
 
 from embedflow.cli.main import main
 from embedflow.errors import InputError
-from embedflow.keywords.auditor import MOST_KEYWORDS
-from embedflow.stages.keywords.asking import auditor_of
+from embedflow.keywords.auditor import MOST_KEYWORDS, auditor_of
 
 
 @dataclass

@@ -2,13 +2,11 @@ import numpy as np
 import polars as pl
 import pytest
 
-from embedflow.keywords.affinity import Affinity
 from embedflow.keywords.composing import ContextMap, contexts, from_spelling
-from embedflow.keywords.logistic import fit_logistic
-from embedflow.numerics import unit_rows
+from embedflow.keywords.off_topic import Affinity
+from embedflow.numerics import fit_logistic, unit_rows
 from embedflow.text.ragged import Ragged
-from embedflow.wordvectors.subwords import Subwords
-from embedflow.wordvectors.table import WordVectors
+from embedflow.wordvectors.table import Subwords, WordVectors
 
 PARTS = pl.Series(["neuro", "ethic", "conserv", "serv", "thic"])
 AXES = np.eye(300, dtype=np.float32)[: len(PARTS)]

@@ -3,8 +3,8 @@ import pytest
 from scipy.optimize import linprog
 
 from benchmarks.keywords_plain import plain_sums
-from embedflow.keywords.distances import Measure, kdr_sums
-from embedflow.keywords.relaxed import relaxed_sums
+from embedflow.keywords.kdr import Measure, kdr_sums
+from embedflow.keywords.rwmd_kernel import relaxed_sums
 from embedflow.numerics import unit_rows
 from embedflow.text.ragged import Ragged, offsets_of
 

@@ -2,10 +2,9 @@ import numpy as np
 import polars as pl
 import pytest
 
-from embedflow.keywords.distances import Measure
-from embedflow.keywords.kdr import MAX_LIST_WORDS, score_lists
+from embedflow.keywords.kdr import MAX_LIST_WORDS, Measure, score_lists
 from embedflow.keywords.lexicon import Lexicon
-from embedflow.keywords.lists import KeywordLists, Standing, standings
+from embedflow.keywords.lists import KeywordLists, KeywordStatus, keyword_statuses
 from embedflow.keywords.peers import Peers, doubt
 from embedflow.keywords.redundancy import earlier_twins
 from embedflow.numerics import unit_rows
@@ -36,9 +35,11 @@ def scored(keywords, text="Soap lowers the tension of water"):
 
 def set_aside(keywords):
     lists, _, lexicon = encoded(keywords)
-    found = standings(lists, lexicon)
+    found = keyword_statuses(lists, lexicon)
     return [
-        k for k, standing in zip(keywords, found, strict=True) if standing == Standing.SET_ASIDE
+        k
+        for k, standing in zip(keywords, found, strict=True)
+        if standing == KeywordStatus.SET_ASIDE
     ]
 
 

@@ -3,12 +3,12 @@ import polars as pl
 import pytest
 
 from benchmarks.keywords_plain import plain_lists
+from embedflow.engine.execution import run_in_process
 from embedflow.errors import InputError
+from embedflow.keywords.auditor import auditor_of
 from embedflow.report.document import Document
 from embedflow.settings.loading import load_settings
-from embedflow.stages.execution import run_in_process
-from embedflow.stages.keywords.asking import auditor_of
-from embedflow.stages.request import Request
+from embedflow.stages.graph import new_request
 
 QUICK = {"vectors.dimensions": 40, "vectors.epochs": 8}
 STRAY = ["xqzvwk", "jjqxz"]
@@ -18,7 +18,7 @@ def keyword_run(articles, folder, settings=None):
     path = folder / "articles.parquet"
     articles.write_parquet(path)
     chosen = load_settings(overrides=QUICK | (settings or {}))
-    return run_in_process(Request([path], chosen, ["keywords"], folder / "workspace"))
+    return run_in_process(new_request([path], chosen, ["keywords"], folder / "workspace"))
 
 
 def scores_of(run):

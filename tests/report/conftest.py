@@ -2,9 +2,9 @@ import polars as pl
 import pytest
 
 from embedflow.corpus.demo import generate
+from embedflow.engine.execution import run_in_process
 from embedflow.settings.loading import load_settings
-from embedflow.stages.execution import run_in_process
-from embedflow.stages.request import Request
+from embedflow.stages.graph import new_request
 
 QUICK = {"vectors.dimensions": 24, "vectors.epochs": 3, "studies.cost_articles": 10}
 
@@ -23,7 +23,9 @@ def report_run(tmp_path_factory):
         folder = tmp_path_factory.mktemp("report")
         articles.write_parquet(folder / "private-name.parquet")
         settings = load_settings(overrides=QUICK)
-        request = Request([folder / "private-name.parquet"], settings, only, folder / "workspace")
+        request = new_request(
+            [folder / "private-name.parquet"], settings, only, folder / "workspace"
+        )
         return run_in_process(request)
 
     return run

@@ -9,11 +9,10 @@ from markdown_it import MarkdownIt
 from PIL import Image
 
 from embedflow.cli.main import main
-from embedflow.report.charts import Chart, Series, histogram
-from embedflow.report.document import Column, Document, Section, table
-from embedflow.report.files import file_writers
+from embedflow.report.document import Chart, Column, Document, Section, Series, histogram, table
 from embedflow.report.images import draw
 from embedflow.report.markdown import section_markdown
+from embedflow.studies.figures import file_writers
 
 
 def odd_section(name):

@@ -3,8 +3,17 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from embedflow.report.charts import Chart, Label, Series
-from embedflow.report.document import Cell, Document, Finding, Section, Table, Text
+from embedflow.report.document import (
+    Cell,
+    Chart,
+    Document,
+    Finding,
+    Label,
+    Section,
+    Series,
+    Table,
+    Text,
+)
 from embedflow.report.page import write_page
 
 

@@ -1,9 +1,9 @@
 import pytest
 
 from embedflow.corpus.demo import generate
+from embedflow.engine.execution import Execution, run_in_process
 from embedflow.settings.loading import load_settings
-from embedflow.stages.execution import Execution, run_in_process
-from embedflow.stages.request import Request
+from embedflow.stages.graph import new_request
 
 QUICK = {"vectors.dimensions": 16, "vectors.epochs": 2, "tfidf.grid": ["1k/1k"]}
 
@@ -20,7 +20,7 @@ class Project:
 
     def request(self, settings=None, only=("journals",), **more):
         chosen = load_settings(overrides=QUICK | (settings or {}))
-        return Request([self.inputs], chosen, only, self.workspace, **more)
+        return new_request([self.inputs], chosen, only, self.workspace, **more)
 
     def run(self, settings=None, **more):
         return run_in_process(self.request(settings, **more))

@@ -13,12 +13,11 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 import embedflow
 from embedflow.api import Run
+from embedflow.engine.execution import Execution
 from embedflow.errors import InputError
 from embedflow.fingerprint import Code
-from embedflow.stages.execution import Execution
 from embedflow.stages.graph import graph
-from embedflow.store.verification import verify
-from embedflow.store.workspace import Workspace
+from embedflow.store.workspace import Workspace, verify
 
 
 def test_an_unchanged_rerun_builds_nothing_and_gives_the_same_files(project):
@@ -116,8 +115,8 @@ def test_a_change_to_code_reruns_the_stages_that_import_it(project, tmp_path):
         return {line.split("  ")[0]: line for line in plan if "will run" in line}
 
     assert would_run("cli/summary.py") == {}
-    assert set(would_run("encoders/kernels.py")) == {"rank tfidf-1k-1k", "rank embeddings"}
-    assert "code changed in embedflow.journals.tsne" in would_run("journals/tsne.py")["map"]
+    assert set(would_run("journals/models.py")) == {"rank tfidf-1k-1k", "rank embeddings"}
+    assert "code changed in embedflow.journals.map" in would_run("journals/map.py")["map"]
     template = next((copy / "report" / "templates").glob("*.css")).relative_to(copy)
     assert set(would_run(template)) == {"report"}
 

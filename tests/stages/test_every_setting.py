@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from embedflow.engine.request import selected_stages
 from embedflow.settings.model import Settings, flattened
-from embedflow.stages.selection import selected_stages
 
 A_FILE = Path(__file__)  # a plan only takes its digest
 EVERY_STUDY = {"only": ["all"], "until": ["report"]}

@@ -6,7 +6,7 @@ import pytest
 
 import embedflow
 from embedflow.cli.main import main
-from embedflow.stages.execution import Execution
+from embedflow.engine.execution import Execution
 from embedflow.store.workspace import Workspace
 
 ALL = ["journals", "keywords", "finder"]

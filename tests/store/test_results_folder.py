@@ -3,11 +3,11 @@ from pathlib import Path
 import pytest
 
 from embedflow.errors import InputError
-from embedflow.store.results import check_no_collision, write_results
+from embedflow.store.results import check_no_collision, deliver
 
 
 def write(folder, **contents):
-    write_results(folder, {n: lambda p, t=text: p.write_text(t) for n, text in contents.items()})
+    deliver(folder, {n: lambda p, t=text: p.write_text(t) for n, text in contents.items()})
 
 
 def contents(folder):
@@ -43,7 +43,7 @@ def test_a_failed_write_keeps_the_last_results(tmp_path):
 
     write(tmp_path, a="1", b="1")
     with pytest.raises(OSError, match="full"):
-        write_results(tmp_path, {"a": lambda path: path.write_text("2"), "b": fail})
+        deliver(tmp_path, {"a": lambda path: path.write_text("2"), "b": fail})
     assert contents(tmp_path) == {"a": "1", "b": "1"}
 
 

@@ -7,20 +7,19 @@ from scipy import stats
 from scipy.sparse import csr_array, random_array
 from sklearn.metrics.pairwise import cosine_similarity
 
-from embedflow.studies import vosviewer
+from embedflow.intervals import mean_interval
+from embedflow.journals import vosviewer
 from embedflow.studies.costs import all_pairs
 from embedflow.studies.cutting import centre_of, shares_within
 from embedflow.studies.frequencies import fit_power_law
-from embedflow.studies.gaps import find_gaps
-from embedflow.studies.intervals import mean_interval
+from embedflow.studies.landscape import find_gaps, find_regions, name_groups
 from embedflow.studies.lengths import crossover, truncated
-from embedflow.studies.neighbours import nearest_others
 from embedflow.studies.pairs import related_pairs
 from embedflow.studies.paragraphs import ParagraphModel
-from embedflow.studies.rated_pairs import correlation_gain
-from embedflow.studies.regions import find_regions, name_groups
-from embedflow.studies.spellings import commonest_words
+from embedflow.studies.words import commonest_words
+from embedflow.sweep.comparison import correlation_gain
 from embedflow.text.ragged import Ragged
+from embedflow.wordvectors.similarity import nearest_others
 
 
 @pytest.fixture

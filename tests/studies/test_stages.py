@@ -4,13 +4,13 @@ import polars as pl
 import pytest
 
 from embedflow.corpus.demo import generate
+from embedflow.engine.execution import Execution, run_in_process
 from embedflow.settings.loading import load_settings
-from embedflow.stages.execution import Execution, run_in_process
-from embedflow.stages.graph.studies import stages
-from embedflow.stages.request import Request
+from embedflow.stages.graph import graph, new_request
 
 QUICK = {"vectors.dimensions": 24, "vectors.epochs": 5, "studies.cost_articles": 40}
-STUDIES = [stage.study for stage in stages(load_settings())]
+FURTHER = [s for s in graph(load_settings()) if s.build.startswith("embedflow.studies.")]
+STUDIES = [stage.study for stage in FURTHER if stage.study != "figures"]
 
 
 @pytest.fixture(scope="module")
@@ -20,7 +20,7 @@ def request_(small_corpus, tmp_path_factory):
         "coral reefs 9\nwheat barley 8\nCORALS maize 1\nwheat turtles 2\nwheat zeppelin 0\n"
     )
     settings = load_settings(overrides=QUICK | {"studies.own_pairs": folder / "pairs.txt"})
-    return Request([small_corpus], settings, ["journals", *STUDIES], folder / "workspace")
+    return new_request([small_corpus], settings, ["journals", *STUDIES], folder / "workspace")
 
 
 @pytest.fixture(scope="module")
@@ -34,10 +34,10 @@ def scores(run):
 
 def test_no_further_study_is_in_the_default_run(small_corpus, tmp_path):
     default = {
-        stage.name for stage in Execution(Request([small_corpus], workspace=tmp_path)).stages
+        stage.name for stage in Execution(new_request([small_corpus], workspace=tmp_path)).stages
     }
     assert "report" in default
-    assert not default & {"figures", *(stage.name for stage in stages(load_settings()))}
+    assert not default & {stage.name for stage in FURTHER}
 
 
 def test_every_study_ran_and_is_then_cached(run, request_):
@@ -105,7 +105,9 @@ def test_a_field_without_journals_is_the_widest_gap(tmp_path):
     hidden.write_parquet(tmp_path / "articles.parquet")
     settings = load_settings(overrides=QUICK)
     run = run_in_process(
-        Request([tmp_path / "articles.parquet"], settings, ["landscape"], tmp_path / "workspace")
+        new_request(
+            [tmp_path / "articles.parquet"], settings, ["landscape"], tmp_path / "workspace"
+        )
     )
     typical = pl.read_csv(run.out / "gaps.csv")["typical_ids"][0].split("; ")
     assert articles.filter(pl.col("id").is_in(typical))["medical"].mean() >= 0.7

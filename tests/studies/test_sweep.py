@@ -5,14 +5,14 @@ import pytest
 from scipy import stats
 
 from embedflow.cli.main import main
+from embedflow.engine.execution import run_in_process
+from embedflow.engine.outcome import Observer
 from embedflow.errors import Cancelled, InputError
 from embedflow.settings.loading import load_settings
-from embedflow.stages.execution import run_in_process
-from embedflow.stages.outcome import Observer
-from embedflow.stages.request import Request
-from embedflow.stages.sweep.comparison import compare
-from embedflow.stages.sweep.points import plan_sweep
+from embedflow.stages.graph import new_request
 from embedflow.store.workspace import Workspace
+from embedflow.sweep.comparison import compare
+from embedflow.sweep.points import plan_sweep
 
 SWEEPS = Path(__file__).parents[2] / "deployments" / "sweeps"
 QUICK = {"vectors.dimensions": 24, "vectors.epochs": 2, "tfidf.grid": ["1k/1k"]}
@@ -22,7 +22,9 @@ QUICK = {"vectors.dimensions": 24, "vectors.epochs": 2, "tfidf.grid": ["1k/1k"]}
 def plan(small_corpus, tmp_path):
     def planned(*vary, only=(), settings=None):
         settings = settings or load_settings(overrides=QUICK)
-        request = Request([small_corpus], settings, only, tmp_path / "workspace", tmp_path / "out")
+        request = new_request(
+            [small_corpus], settings, only, tmp_path / "workspace", tmp_path / "out"
+        )
         return plan_sweep(request, vary)
 
     return planned

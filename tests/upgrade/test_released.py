@@ -11,10 +11,10 @@ import pytest
 
 import embedflow
 from embedflow.cli.main import main
+from embedflow.engine.execution import run_in_process
 from embedflow.finder import reranker
 from embedflow.settings.loading import load_settings
-from embedflow.stages.execution import run_in_process
-from embedflow.stages.request import Request
+from embedflow.stages.graph import new_request
 from embedflow.text.stems import stems_of
 from embedflow.text.tokenizer import TOKENIZER, tokenize
 
@@ -68,7 +68,7 @@ def test_it_answers_verifies_and_survives_gc_and_a_new_run(released, command):
     assert run.vectors().vector_size == 16
 
     chosen = load_settings(overrides={"vectors.run": "kept", "tfidf.grid": ["1k/1k"]})
-    run_in_process(Request(["articles.parquet"], chosen, ["journals"], out=Path("results")))
+    run_in_process(new_request(["articles.parquet"], chosen, ["journals"], out=Path("results")))
     assert Path("results/kdr.parquet").exists()
     assert "vectors.run" in command("runs", "diff", "kept")
     assert "Removed 1 runs" in command("gc", "--keep-last=0", "--keep-days=0", "--yes")

@@ -7,8 +7,7 @@ import uvicorn
 from playwright.sync_api import sync_playwright
 
 from embedflow.store.workspace import Workspace
-from embedflow.web.app import create_app
-from embedflow.web.server import listen
+from embedflow.web.app import create_app, listen
 
 
 @contextmanager

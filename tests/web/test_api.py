@@ -8,9 +8,9 @@ import polars as pl
 import pytest
 
 from embedflow.corpus.demo import generate
-from embedflow.stages.execution import run_in_process
-from embedflow.stages.finder.opening import finder_of
-from embedflow.stages.request import Request
+from embedflow.engine.execution import run_in_process
+from embedflow.finder.finder import finder_of
+from embedflow.stages.graph import new_request
 from embedflow.store.workspace import Workspace
 from embedflow.web.app import MOST_REQUEST_BYTES
 
@@ -85,7 +85,7 @@ def test_it_follows_the_current_run(served, tmp_path):
     def run(journals):
         generate(articles=150, journals=journals).write_parquet(tmp_path / "a.parquet")
         return run_in_process(
-            Request([tmp_path / "a.parquet"], only=["finder"], workspace=tmp_path / "w")
+            new_request([tmp_path / "a.parquet"], only=["finder"], workspace=tmp_path / "w")
         )
 
     def catalogue():

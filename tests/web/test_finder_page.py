@@ -3,9 +3,9 @@ import pytest
 from playwright.sync_api import expect
 
 from embedflow.corpus.demo import generate
-from embedflow.stages.execution import run_in_process
-from embedflow.stages.finder.opening import finder_of
-from embedflow.stages.request import Request
+from embedflow.engine.execution import run_in_process
+from embedflow.finder.finder import finder_of
+from embedflow.stages.graph import new_request
 
 expect.set_options(timeout=30_000)
 
@@ -54,7 +54,7 @@ def test_markup_in_names_stays_text(page, served, tmp_path):
     markup = "<blink id=planted>"
     articles = generate(articles=150, journals=3)
     articles.write_parquet(tmp_path / "a.parquet")
-    run_in_process(Request([tmp_path / "a.parquet"], only=["finder"], workspace=tmp_path / "w"))
+    run_in_process(new_request([tmp_path / "a.parquet"], only=["finder"], workspace=tmp_path / "w"))
     with served(tmp_path / "w") as url:
         page.goto(url)
         page.get_by_text("Filters").click()

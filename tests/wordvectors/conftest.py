@@ -2,9 +2,9 @@ import numpy as np
 import polars as pl
 import pytest
 
+from embedflow.engine.execution import Execution
 from embedflow.settings.model import Settings
-from embedflow.stages.execution import Execution
-from embedflow.stages.request import Request
+from embedflow.stages.graph import new_request
 
 
 @pytest.fixture(scope="session")
@@ -39,7 +39,7 @@ def run_vectors(topical_corpus, tmp_path):
     def run(*, corpus=topical_corpus, workspace="ws", workers=None, stage="vectors", **vectors):
         name = vectors.pop("name", None)
         settings = Settings(vectors={"dimensions": 20, "epochs": 3} | vectors)
-        request = Request(
+        request = new_request(
             [corpus], settings, workspace=tmp_path / workspace, until=[stage], name=name
         )
         with Execution(request, workers) as execution:

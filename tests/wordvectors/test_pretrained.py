@@ -5,14 +5,15 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import pytest
+from embedflow.stages.graph.vectors import stages
 from gensim.models import KeyedVectors
 from gensim.models.fasttext import load_facebook_vectors
 from gensim.test.utils import datapath
 
 from embedflow.errors import InputError
 from embedflow.settings.model import Settings
-from embedflow.stages.graph.vectors import stages
 from embedflow.store.workspace import Workspace
+from embedflow.text.vocabulary import positions_in
 from embedflow.wordvectors import formats
 from embedflow.wordvectors.pretrained import convert
 from embedflow.wordvectors.table import WordVectors
@@ -169,7 +170,7 @@ def test_pinned_vectors_stay_the_same_on_another_corpus(
     articles = pl.read_parquet(topical_corpus).tail(60)
     articles.with_columns(pl.col("title") + " novelty").write_parquet(later)
     pinned = WordVectors.load(run_vectors(corpus=later, stage=stage, **{key: "first"}).folder)
-    assert np.array_equal(pinned.matrix[pinned.rows_of_keys(first.words)], first.matrix)
+    assert np.array_equal(pinned.matrix[positions_in(pinned.words, first.words)], first.matrix)
     assert {word[0] for word in pinned.words[:26]} == {"c", "z"}
     assert pinned.rows(pl.Series(["novelty"])) == [-1]
 

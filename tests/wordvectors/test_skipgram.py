@@ -9,9 +9,9 @@ import pytest
 from scipy.special import expit
 
 from embedflow.text.ragged import Ragged
-from embedflow.wordvectors.huffman import huffman_tree, subtree
-from embedflow.wordvectors.replicas import Replica, blank_weights, merge
-from embedflow.wordvectors.skipgram import TOP, train_articles
+from embedflow.wordvectors.skipgram.huffman import huffman_tree, subtree
+from embedflow.wordvectors.skipgram.kernel import TOP, train_articles
+from embedflow.wordvectors.skipgram.replicas import Replica, blank_weights, merge
 
 ZIPF = 100_000 // np.arange(1, 301)
 

@@ -6,20 +6,19 @@ import pytest
 from gensim.models import KeyedVectors
 from pydantic import ValidationError
 
+from embedflow.engine.workers import InProcess
 from embedflow.errors import Cancelled, InputError
-from embedflow.settings.vectors import Vectors
-from embedflow.stages.vectors import numba_engine
-from embedflow.stages.vectors.rounds import RoundsInMemory, RoundsOnDisk
-from embedflow.stages.vectors.threads import Threads
-from embedflow.stages.workers import InProcess
+from embedflow.parallel import Threads
+from embedflow.settings.model import VectorSettings
 from embedflow.text.ragged import Ragged
-from embedflow.wordvectors import shuffled
-from embedflow.wordvectors.schedule import (
+from embedflow.wordvectors import training
+from embedflow.wordvectors.skipgram.rounds import RoundsInMemory, RoundsOnDisk
+from embedflow.wordvectors.table import WordVectors
+from embedflow.wordvectors.training import (
     automatic_min_count_and_epochs,
     automatic_partitions,
     rounds_of,
 )
-from embedflow.wordvectors.table import WordVectors
 
 
 class Unreliable(InProcess):
@@ -69,9 +68,9 @@ def test_the_same_bytes_on_any_threads_or_workers(run_vectors, monkeypatch):
     expected = digest("one", InProcess(1))
     assert digest("four", InProcess(4)) == expected
     assert digest("one", InProcess(1), seed=1) != expected
-    monkeypatch.setattr("embedflow.stages.vectors.rounds._BYTES_IN_A_PART", 10_000)
+    monkeypatch.setattr("embedflow.wordvectors.skipgram.rounds._BYTES_IN_A_PART", 10_000)
     assert digest("remote", Unreliable()) == expected
-    monkeypatch.setattr(numba_engine, "MOST_BYTES_OF_REPLICAS", 0)
+    monkeypatch.setattr("embedflow.wordvectors.skipgram.rounds.MOST_BYTES_OF_REPLICAS", 0)
     monkeypatch.delattr(RoundsInMemory, "run")
     assert digest("spilled", InProcess(2)) == expected
 
@@ -88,7 +87,7 @@ def test_a_stopped_training_resumes_with_the_same_result(run_vectors, monkeypatc
             raise Cancelled
 
     with monkeypatch.context() as patch:
-        patch.setattr(numba_engine, "SECONDS_BETWEEN_CHECKPOINTS", 0)
+        patch.setattr("embedflow.wordvectors.skipgram.rounds.SECONDS_BETWEEN_CHECKPOINTS", 0)
         patch.setattr(rounds, "run", stop_in_round_five)
         with pytest.raises(Cancelled):
             run_vectors(workers=workers)
@@ -142,14 +141,14 @@ def test_a_training_that_diverges_is_refused(run_vectors):
 
 
 def test_long_texts_are_cut_without_losing_a_token(run_vectors, monkeypatch):
-    write, blocks = shuffled.ShuffledText.write, []
+    write, blocks = training.ShuffledText.write, []
 
     def watched(folder, given):
         blocks.extend(given)
         return write(folder, blocks)
 
-    monkeypatch.setattr(shuffled, "LONGEST_PIECE", 16)
-    monkeypatch.setattr(shuffled.ShuffledText, "write", watched)
+    monkeypatch.setattr(training, "LONGEST_PIECE", 16)
+    monkeypatch.setattr(training.ShuffledText, "write", watched)
     tokens = run_vectors().facts["tokens"]
     assert blocks[0].lengths.tolist() == [16, 16, 6] * 240
     assert len(blocks[0].values) == tokens
@@ -159,7 +158,7 @@ def test_long_texts_are_cut_without_losing_a_token(run_vectors, monkeypatch):
 def test_each_epoch_reads_each_article_once(tmp_path, epochs, partitions):
     sizes = [(0, 500), (500, 500), (500, 1003)]
     blocks = [Ragged(np.arange(*ends), np.arange(ends[1] - ends[0] + 1)) for ends in sizes]
-    text, random = shuffled.ShuffledText.write(tmp_path, blocks), np.random.default_rng(0)
+    text, random = training.ShuffledText.write(tmp_path, blocks), np.random.default_rng(0)
     slices = [each for round_ in rounds_of(1003, epochs, partitions, 0.025) for each in round_]
     read = [text.stretch(each.start, each.stop, random).values for each in slices]
     assert np.bincount(np.concatenate(read)).tolist() == [epochs] * 1003
@@ -182,4 +181,4 @@ def test_automatic_settings_move_in_steps_to_the_papers():
 )
 def test_settings_that_conflict_are_refused(settings):
     with pytest.raises(ValidationError, match="vectors"):
-        Vectors(**settings)
+        VectorSettings(**settings)

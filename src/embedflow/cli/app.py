@@ -26,8 +26,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def execute(arguments: Namespace) -> None:
     run_from(arguments)  # says why, if there is no run to answer from
     from embedflow.store.workspace import Workspace
-    from embedflow.web.app import create_app
-    from embedflow.web.server import listen, name_in_url, serve
+    from embedflow.web.app import create_app, listen, name_in_url, serve
 
     with listen(arguments.host, arguments.port) as listener:
         name = name_in_url(arguments.host)

@@ -4,6 +4,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from embedflow.cli.options import add_settings, settings_from
+from embedflow.fields import FIELDS
 
 _FILES_SHOWN = 40
 
@@ -21,7 +22,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def execute(arguments: Namespace) -> None:
-    from embedflow.corpus.conversion import convert
+    from embedflow.corpus.convert import convert
 
     converted = convert(arguments.inputs, arguments.out, settings_from(arguments).corpus)
     facts = converted.facts
@@ -38,9 +39,9 @@ def execute(arguments: Namespace) -> None:
     for reason, count in facts["skipped"].items():
         print(f"{'skipped':<20}{count:>10,}  {reason}")
     print("\nShare of the articles with each field")
-    for field, share in facts["coverage"].items():
-        if share or field != "full_text":
-            print(f"{field:<20}{share:>10.1%}")
+    for field in FIELDS:
+        if (share := facts["coverage"].get(field.name)) or field.coverage == "always":
+            print(f"{field.name:<20}{share:>10.1%}")
     print()
     for message in facts["advice"]:
         print(f"Note: {message}")

@@ -31,7 +31,7 @@ def execute(arguments: Namespace) -> None:
         raise InputError(f"--dpi must be from {_DPI[0]} to {_DPI[-1]}.")
     run = run_from(arguments)
 
-    from embedflow.stages.report.exporting import export
+    from embedflow.studies.figures import export
 
     formats = (arguments.format,) if arguments.format else _FORMATS
     for name in export(run, arguments.out, formats, arguments.dpi):

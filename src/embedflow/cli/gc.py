@@ -25,7 +25,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def execute(arguments: Namespace) -> None:
-    from embedflow.store.collection import Retention, collect
+    from embedflow.store.gc import Retention, collect
     from embedflow.store.workspace import Workspace
 
     if not (arguments.keep_last >= 0 and 0 <= arguments.keep_days <= 36_500):

@@ -5,16 +5,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from embedflow.characters import whole_characters
-from embedflow.cli.asking import print_json, print_notes
 from embedflow.cli.options import add_chosen_run, add_reading, reading_from, run_from
+from embedflow.cli.questions import print_json, print_notes
 from embedflow.cli.tables import print_table, shown
 from embedflow.errors import InputError
 
 if TYPE_CHECKING:
     from embedflow.corpus.manuscripts import Manuscripts
-    from embedflow.keywords.audit import Audit
-    from embedflow.keywords.auditor import Auditor
-    from embedflow.keywords.findings import KeywordAdvice
+    from embedflow.keywords.advice import KeywordAdvice
+    from embedflow.keywords.auditor import Audit, Auditor
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -49,7 +48,7 @@ def execute(arguments: Namespace) -> None:
     if any(value is not None for value in typed) == bool(arguments.files):
         raise InputError("Give either --abstract and --keywords, or files of manuscripts.")
     run = run_from(arguments, "kdr")
-    from embedflow.stages.keywords.asking import auditor_of
+    from embedflow.keywords.auditor import auditor_of
 
     auditor = auditor_of(run)
     audits = auditor.audit_all(

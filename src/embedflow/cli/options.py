@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 from embedflow.errors import InputError
 
 if TYPE_CHECKING:
+    from embedflow.engine.request import Request
     from embedflow.settings.model import Settings
-    from embedflow.stages.request import Request
     from embedflow.store.runs import RunRecord
 
 _READING = ("corpus.columns", "corpus.encoding", "corpus.skip_unreadable")
@@ -88,9 +88,9 @@ def reading_from(arguments: Namespace) -> dict[str, object]:
 
 
 def request_from(arguments: Namespace) -> "Request":
-    from embedflow.stages.request import Request, study_names
+    from embedflow.stages.graph import new_request, study_names
 
-    return Request(
+    return new_request(
         inputs=arguments.inputs,
         settings=settings_from(arguments),
         only=study_names(arguments.only),

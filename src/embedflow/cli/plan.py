@@ -9,7 +9,7 @@ from embedflow.cli.options import add_request, request_from
 from embedflow.cli.tables import print_table
 
 if TYPE_CHECKING:
-    from embedflow.stages.outcome import Step
+    from embedflow.engine.outcome import Step
 
 _PARTS = {"ingest": "files", "tokenize": "shards"}
 
@@ -19,7 +19,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def execute(arguments: Namespace) -> None:
-    from embedflow.stages.execution import Execution
+    from embedflow.engine.execution import Execution
 
     steps = Execution(request_from(arguments)).plan()
     print_table(["stage", "state", "reason"], _rows(steps))

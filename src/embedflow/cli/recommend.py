@@ -4,7 +4,7 @@ from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from embedflow.cli import asking
+from embedflow.cli import questions
 from embedflow.cli.tables import shown
 from embedflow.errors import InputError
 
@@ -16,7 +16,7 @@ _INDENT = " " * 13
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    asking.add_question(parser)
+    questions.add_question(parser)
     parser.add_argument("--top", type=int, default=10, metavar="N", help="journals (default: 10)")
     parser.add_argument(
         "--evidence",
@@ -30,19 +30,19 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def execute(arguments: Namespace) -> None:
-    is_asked = asking.has_manuscripts(arguments)
+    is_asked = questions.has_manuscripts(arguments)
     if is_asked == bool(arguments.export):
         raise InputError(
             "Give one of these: a manuscript (--title, --abstract), files of them, or --export."
         )
-    finder = asking.finder_from(arguments)
+    finder = questions.finder_from(arguments)
     if arguments.export:
         finder.export(arguments.export)
         print(f"The finder of run {finder.run} is in {arguments.export}.")
         return
 
-    selection = asking.selection_from(arguments, finder)
-    manuscripts = asking.manuscripts_from(arguments, finder)
+    selection = questions.selection_from(arguments, finder)
+    manuscripts = questions.manuscripts_from(arguments, finder)
     evidence = arguments.evidence
     answers = finder.recommend_all(
         manuscripts,
@@ -52,7 +52,7 @@ def execute(arguments: Namespace) -> None:
         evidence=len(manuscripts.table) <= _MOST_WITH_EVIDENCE if evidence is None else evidence,
     )
     if arguments.json:
-        asking.print_json(answers)
+        questions.print_json(answers)
         return
     n_allowed, n_journals = len(selection.journals), len(finder.journals)
     for answer in answers:

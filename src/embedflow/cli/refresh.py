@@ -12,7 +12,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def execute(arguments: Namespace) -> None:
     from embedflow.flows.launch import launch_flow, parameters_of
-    from embedflow.flows.serving import with_service_inputs
+    from embedflow.flows.server.serve import with_service_inputs
     from embedflow.progress import ProgressDisplay
 
     request = with_service_inputs(request_from(arguments))

@@ -62,8 +62,8 @@ def _list(runs: "Runs") -> None:
                 ", ".join(name for name, id_ in names.items() if id_ == run.id),
                 f"{datetime.fromisoformat(run.started).astimezone():%Y-%m-%d %H:%M}",
                 round(run.seconds),
-                run.facts.get("select", {}).get("articles"),
-                max((row["mrr"] for row in run.metrics), default=None),
+                run.figures.articles,
+                max((row["mrr"] for row in run.figures.best_models.values()), default=None),
                 ",".join(run.only),
             ]
             for run in runs.all()
@@ -124,15 +124,13 @@ def _described(run: "RunRecord") -> dict[str, str]:
 
 
 def _figures(run: "RunRecord") -> dict[str, Any]:
-    corpus = run.facts.get("select", {})
-    figures: dict[str, Any] = {
-        name: corpus[name] for name in ("articles", "journals") if name in corpus
-    }
+    found = run.figures
+    counts = {"articles": found.articles, "journals": found.journals}
+    figures: dict[str, Any] = {name: count for name, count in counts.items() if count is not None}
     for metric, label in (("mrr", "MRR"), ("hit_at_1", "hit@1"), ("hit_at_10", "hit@10")):
         figures |= {f"{label} {row['model']} {row['field']}": row[metric] for row in run.metrics}
-    for row in run.facts.get("kdr", {}).get("statistics", []):
-        if row["mean"] is not None:
-            figures[f"mean KDR {row['keyword_source']} {row['origin'] or ''}".strip()] = row["mean"]
+    for (source, origin), mean in found.mean_kdr.items():
+        figures[f"mean KDR {source} {origin or ''}".strip()] = mean
     return figures
 
 

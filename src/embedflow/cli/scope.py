@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING
 
-from embedflow.cli import asking
+from embedflow.cli import questions
 from embedflow.cli.tables import print_table, shown
 
 if TYPE_CHECKING:
@@ -19,7 +19,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         required=True,
         help="its name or ISSN; without manuscripts, its nearest competitors are listed",
     )
-    asking.add_question(parser)
+    questions.add_question(parser)
     parser.add_argument(
         "--top",
         type=int,
@@ -29,21 +29,21 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def execute(arguments: Namespace) -> None:
-    has_submissions = asking.has_manuscripts(arguments)
-    finder = asking.finder_from(arguments)
+    has_submissions = questions.has_manuscripts(arguments)
+    finder = questions.finder_from(arguments)
     (_print_fits if has_submissions else _print_competitors)(finder, arguments)
 
 
 def _print_fits(finder: "Finder", arguments: Namespace) -> None:
     fits = finder.scope(
         arguments.journal,
-        asking.manuscripts_from(arguments, finder),
+        questions.manuscripts_from(arguments, finder),
         top=3 if arguments.top is None else arguments.top,
-        among=asking.selection_from(arguments, finder),
+        among=questions.selection_from(arguments, finder),
         size_prior=arguments.size_prior,
     )
     if arguments.json:
-        asking.print_json(fits)
+        questions.print_json(fits)
         return
     rows = (
         (fit.id, _shortened(fit.title), _percentile(fit), fit.rank, _verdict(fit)) for fit in fits
@@ -75,10 +75,10 @@ def _print_competitors(finder: "Finder", arguments: Namespace) -> None:
     competitors = finder.competitors(
         arguments.journal,
         top=10 if arguments.top is None else arguments.top,
-        among=asking.selection_from(arguments, finder),
+        among=questions.selection_from(arguments, finder),
     )
     if arguments.json:
-        asking.print_json(competitors)
+        questions.print_json(competitors)
         return
     rows = ((each.journal, each.publisher, f"{each.share:6.1%}") for each in competitors)
     print_table(["competitor", "publisher", " share"], rows)

@@ -13,7 +13,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def execute(arguments: Namespace) -> None:
-    from embedflow.flows.serving import serve, with_service_inputs
+    from embedflow.flows.server.serve import serve, with_service_inputs
 
     request = with_service_inputs(request_from(arguments))
     hint = _password_hint()
@@ -38,7 +38,7 @@ def execute(arguments: Namespace) -> None:
 
 def _password_hint() -> str:
     """The password itself is shown only on a terminal, never in a log."""
-    from embedflow.flows.environment import password, password_file
+    from embedflow.flows.server.environment import password, password_file
 
     if os.environ.get("PREFECT_SERVER_API_AUTH_STRING"):
         return "that of PREFECT_SERVER_API_AUTH_STRING"

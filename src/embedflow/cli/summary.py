@@ -4,6 +4,9 @@ from pathlib import Path
 from typing import Any
 
 from embedflow.cli.tables import print_table, shown
+from embedflow.report.wording import left_out_notes
+from embedflow.settings.model import Settings
+from embedflow.stages.graph import graph, titles
 from embedflow.store.runs import RunRecord
 
 _FEW_TEST_ARTICLES = 50
@@ -21,7 +24,7 @@ def print_summary(run: RunRecord) -> None:
             ([row[column] for column in columns] for row in statistics),
         )
     if run.left_out:
-        _print_left_out(run)
+        print("", *map(shown, left_out_notes(run.left_out, titles(graph(Settings())))), sep="\n")
     ran = sum(step["state"] == "ran" for step in run.stages)
     print(f"\nRun {run.id}: {ran} steps ran, {len(run.stages) - ran} were cached.")
     print(f"Results: {_short(run.out)}")
@@ -71,12 +74,6 @@ def _print_metrics(run: RunRecord) -> None:
     )
     if split["test"] < _FEW_TEST_ARTICLES:
         print("With so few test articles these figures mean little. Export more records.")
-
-
-def _print_left_out(run: RunRecord) -> None:
-    from embedflow.report.left_out import left_out_notes  # most runs need not wait for it
-
-    print("", *map(shown, left_out_notes(run.left_out)), sep="\n")
 
 
 def _short(path: Path) -> Path:

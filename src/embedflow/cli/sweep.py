@@ -20,12 +20,12 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def execute(arguments: Namespace) -> None:
+    from embedflow.engine.execution import run_in_process
     from embedflow.flows.launch import launch_flow, parameters_of
     from embedflow.progress import ProgressDisplay
     from embedflow.report.document import Table
-    from embedflow.stages.execution import run_in_process
-    from embedflow.stages.sweep.comparison import compare
-    from embedflow.stages.sweep.points import plan_sweep
+    from embedflow.sweep.comparison import compare
+    from embedflow.sweep.points import plan_sweep
 
     request = request_from(arguments)
     request = request if arguments.only else replace(request, only=())

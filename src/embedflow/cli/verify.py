@@ -11,8 +11,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def execute(arguments: Namespace) -> None:
-    from embedflow.store.verification import verify
-    from embedflow.store.workspace import Workspace
+    from embedflow.store.workspace import Workspace, verify
 
     workspace = Workspace(arguments.workspace)
     workspace.require()

@@ -4,7 +4,7 @@ from functools import partial
 
 import polars as pl
 
-from embedflow.corpus.rows import amend
+from embedflow.corpus.columns import amend
 
 _TAIL_CHARACTERS = 700
 _MOST_NOTICES = 4

@@ -3,8 +3,8 @@
 import polars as pl
 
 from embedflow.corpus.boilerplate import without_boilerplate
+from embedflow.corpus.columns import amend, map_distinct
 from embedflow.corpus.markup import SIGNS, without_markup
-from embedflow.corpus.rows import amend, map_distinct
 
 LIST_SEPARATOR = "\x1f"
 """Ends each item of a field that its file gave as a list."""

@@ -11,7 +11,7 @@ import polars as pl
 from embedflow.corpus import identifiers
 from embedflow.corpus.cleaning import plain_texts
 from embedflow.corpus.fingerprints import bare_titles, letters_of, text_hashes
-from embedflow.corpus.journal_identity import journal_keys
+from embedflow.corpus.journals import journal_keys
 from embedflow.corpus.readers.user_table import read_list_or_table, read_table
 from embedflow.errors import InputError
 

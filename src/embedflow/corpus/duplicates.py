@@ -1,4 +1,7 @@
-"""Which records are copies of one article. Neither a DOI nor a title proves it alone."""
+"""Which records are copies of one article, and the one article that they make.
+
+Neither a DOI nor a title proves that two records are copies.
+"""
 
 from collections import deque
 from difflib import SequenceMatcher
@@ -6,9 +9,11 @@ from typing import NamedTuple
 
 import polars as pl
 
-from embedflow.corpus.disjoint_sets import DisjointSets
+from embedflow.corpus.articles import ShardTexts
 from embedflow.corpus.fingerprints import bare_titles, letters_of
-from embedflow.corpus.stored import ShardTexts
+from embedflow.corpus.schema import pointer_columns
+from embedflow.fields import FIELDS, TEXT_COLUMNS, ArticleField
+from embedflow.numerics import DisjointSets
 
 # A record is compared with this many before it, among those sorted by likeness under one key.
 _WINDOW = 16
@@ -171,3 +176,64 @@ def _alike(a: _Record, b: _Record, *, translated: bool) -> bool:
 
 def _differ(a: object, b: object) -> bool:
     return a is not None and b is not None and a != b
+
+
+def merged_articles(records: pl.DataFrame) -> pl.DataFrame:
+    """The fullest record of each `group`, filled in from the others.
+
+    Its id is the user's, else the DOI, else a hash of the title.
+    Each text gets a pointer, such as `title_shard` and `title_row`, to the copy that gives it.
+    """
+    pointers = {
+        column: pl.when(pl.col(f"{text}_size").is_not_null()).then(part)
+        for text in TEXT_COLUMNS
+        for column, part in zip(pointer_columns(text), ("shard", "row"), strict=True)
+    }
+    records = records.with_columns(**pointers, has_copies=pl.col("group").is_duplicated())
+    size = pl.col("abstract_size")
+    fullness = [size.is_not_null(), pl.col("keyword_count"), size]
+    copies = records.filter("has_copies").sort(
+        *fullness, -pl.col("precedence"), descending=True, nulls_last=True
+    )
+    filled = copies.group_by("group").agg(
+        *(_merged(field) for field in FIELDS if field.merge in ("first", "any", "longest")),
+        pl.col("journal_number").drop_nulls().first(),
+        pl.col("text_hash").get(pl.col("title_size").is_not_null().cast(pl.Int8).arg_max()),
+    )
+    fullest = copies.unique("group", keep="first").drop(set(filled.columns) - {"group"})
+    merged = fullest.join(filled, on="group").select(records.columns)
+    articles = pl.concat([records.filter(~pl.col("has_copies")), merged])
+    return articles.with_columns(pl.coalesce("id", "doi", pl.format("record-{}", "text_hash")))
+
+
+def _merged(field: ArticleField) -> pl.Expr:
+    """Over the copies of one article, the fullest first."""
+    values = pl.col(pointer_columns(field.name) if field.tokenized else field.name)
+    if field.merge == "longest":
+        return values.get(pl.col(f"{field.name}_size").fill_null(0).arg_max())
+    return values.any() if field.merge == "any" else values.drop_nulls().first()
+
+
+def merged_lists(
+    lists: pl.DataFrame, records: pl.DataFrame, articles: pl.DataFrame
+) -> pl.DataFrame:
+    """Each article's longest list of each source; of index terms, one for each origin."""
+    owners = articles.select("group", "has_copies", owner="place")
+    holders = records.select("place", "group", "precedence").join(owners, on="group")
+    owned = lists.join(holders, on="place")
+    kind = ["owner", "source", pl.when(pl.col("source") == "index").then("origin").alias("kind")]
+    rivals = owned.filter("has_copies").sort(-pl.col("size").cast(pl.Int64), "precedence", "list")
+    kept = [owned.filter(~pl.col("has_copies")), rivals.filter(pl.struct(kind).is_first_distinct())]
+    return pl.concat(kept).drop("place", "group", "precedence", "has_copies")
+
+
+def unique_ids(ids: pl.Series) -> pl.Series:
+    """A repeat gets "#2", "#3" and so on. It never takes an id that another was given."""
+    table = pl.DataFrame({"id": ids, "given": ids}).with_row_index()
+    while table["id"].is_duplicated().any():
+        is_made = pl.col("id") != pl.col("given")
+        turn = pl.int_range(1, pl.len() + 1).over("id", order_by=[is_made, "index"])
+        table = table.with_columns(
+            id=pl.when(turn > 1).then(pl.format("{}#{}", "id", turn)).otherwise("id")
+        )
+    return table["id"]

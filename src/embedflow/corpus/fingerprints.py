@@ -5,8 +5,8 @@ from hashlib import blake2b
 import polars as pl
 
 from embedflow.characters import GREEK_NAMES
-from embedflow.corpus.rows import amend
-from embedflow.corpus.schema import KEYWORD_COLUMNS, TEXT_COLUMNS
+from embedflow.corpus.columns import amend
+from embedflow.fields import FIELDS, KEYWORD_COLUMNS, TEXT_COLUMNS
 
 _ASCII_MARKS = bytes(code for code in range(1, 128) if not chr(code).isalnum())
 _TRANSLATION = r"\.? \[[^\[\]]+ [^\[\]]+ [^\[\]]+\]\.?$"
@@ -83,14 +83,14 @@ def fingerprints(articles: pl.DataFrame) -> pl.DataFrame:
     start = letters_of(abstracts.str.head(2 * _ABSTRACT_END)).str.head(_ABSTRACT_END)
     end = letters_of(abstracts.str.tail(2 * _ABSTRACT_END)).str.tail(_ABSTRACT_END)
     return articles.select(
-        *("record", "id", "doi", "year", "journal", "issn", "publisher"),
-        *("type", "origin", "format", "retracted"),
+        "record",
+        "format",
+        *(field.name for field in FIELDS if not field.tokenized and field.merge != "by source"),
+        pl.col(TEXT_COLUMNS).str.len_bytes().name.suffix("_size"),
         text_hash=text_hashes(keys),
         title_words=words,
         stock_title=titles.str.contains(_STOCK_TITLE) | (words < 3) & (keys.str.len_bytes() < 25),
-        abstract_size=abstracts.str.len_bytes(),
         abstract_start=pl.when(start.is_not_null()).then(start.hash()),
         abstract_end=pl.when(end.is_not_null()).then(end.hash()),
-        full_text_size=pl.col("full_text").str.len_bytes(),
         keyword_count=pl.sum_horizontal(pl.col(*KEYWORD_COLUMNS.values()).list.len()),
     )

@@ -7,7 +7,7 @@ from urllib.parse import quote, unquote
 
 import polars as pl
 
-from embedflow.corpus.rows import amend, map_distinct
+from embedflow.corpus.columns import amend, map_distinct
 
 # A record with several types takes the first that is here.
 _TYPES = {

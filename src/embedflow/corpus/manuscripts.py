@@ -18,11 +18,12 @@ from embedflow.corpus.cleaning import (
     clean_title,
     split_keywords,
 )
-from embedflow.corpus.schema import ARTICLE, KEYWORD_COLUMNS, SKIPPED
+from embedflow.corpus.schema import ARTICLE, SKIPPED
 from embedflow.errors import InputError
+from embedflow.fields import KEYWORD_COLUMNS
 
 if TYPE_CHECKING:
-    from embedflow.settings.corpus import CorpusSettings
+    from embedflow.settings.model import CorpusSettings
 
 _RECORD = pl.Schema({**ARTICLE, "file": pl.String(), **SKIPPED})
 
@@ -67,7 +68,7 @@ class Manuscripts:
     @classmethod
     def from_frame(cls, frame: Frame) -> Self:
         """Its columns may have any of the names that a file's may."""
-        from embedflow.corpus.readers.fields import to_articles
+        from embedflow.corpus.readers.cells import to_articles
         from embedflow.corpus.readers.layouts import identify, name_key
 
         names = {str(name): name for name in frame.columns}
@@ -114,7 +115,7 @@ def read_manuscripts(
     inputs: Sequence[str | Path], settings: "CorpusSettings | None" = None
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The usable articles, with `file` and `record`; and file, record and reason of the rest."""
-    from embedflow.settings.corpus import CorpusSettings
+    from embedflow.settings.model import CorpusSettings
 
     records = _records(inputs, settings or CorpusSettings())
     return records.filter(pl.col("reason").is_null()).drop("reason"), _skipped(records)
@@ -123,8 +124,8 @@ def read_manuscripts(
 def _records(inputs: Sequence[str | Path], settings: "CorpusSettings") -> pl.DataFrame:
     """Every record in order. Then each file that was passed over, with a null `record`."""
     from embedflow.corpus.discovery import discover
+    from embedflow.corpus.ingest import read_articles
     from embedflow.corpus.readers.source import NotArticles, Unreadable
-    from embedflow.corpus.reading import read_articles
 
     found = discover(inputs)
     parts, passed_over = [_RECORD.to_frame()], list(found.passed_over)

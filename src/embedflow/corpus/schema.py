@@ -2,37 +2,27 @@
 
 import polars as pl
 
+from embedflow.fields import FIELDS, KEYWORD_COLUMNS
+
 SHARD_RECORDS = 8192
-KEYWORD_COLUMNS = {
-    "author": "author_keywords",
-    "index": "index_keywords",
-    "undivided": "undivided_keywords",
-}
-TEXT_COLUMNS = ("title", "abstract", "full_text")
 KEYWORD_LIST = pl.Struct({"source": pl.String, "origin": pl.String, "keywords": pl.List(pl.String)})
 
-ARTICLE = pl.Schema(
-    {
-        "id": pl.String(),
-        "title": pl.String(),
-        "abstract": pl.String(),
-        "journal": pl.String(),
-        "issn": pl.String(),
-        "year": pl.Int32(),
-        "publisher": pl.String(),
-        "doi": pl.String(),
-        "type": pl.String(),
-        **dict.fromkeys(KEYWORD_COLUMNS.values(), pl.List(pl.String)),
-        "origin": pl.String(),
-        "retracted": pl.Boolean(),
-        "merged_keywords": pl.List(KEYWORD_LIST),
-        "full_text": pl.String(),
-    }
-)
-"""`merged_keywords` is null except in merged records, where it holds every list with its origin."""
+_TYPES = {
+    "text": pl.String(),
+    "number": pl.Int32(),
+    "flag": pl.Boolean(),
+    "list": pl.List(pl.String),
+    "lists": pl.List(KEYWORD_LIST),
+}
+ARTICLE = pl.Schema({field.name: _TYPES[field.type] for field in FIELDS})
 
 SKIPPED = pl.Schema({"record": pl.Int64(), "reason": pl.String()})
 """A reason is its kind, then any particulars after a colon."""
+
+
+def pointer_columns(text: str) -> tuple[str, str]:
+    """Those that say in which shard and row an article's text is."""
+    return f"{text}_shard", f"{text}_row"
 
 
 def keyword_lists(part: pl.DataFrame) -> pl.DataFrame:

@@ -1,21 +1,93 @@
-"""Why a journal was suggested, and where the manuscript lies among the journals."""
+"""Why a journal was suggested: its terms and similar articles, and the manuscript's place."""
 
 from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import polars as pl
 
 from embedflow.corpus.identifiers import doi_link
 from embedflow.finder.answers import Place, SimilarArticle
-from embedflow.finder.scorer import Scorer
-from embedflow.finder.similar import ArticleIndex
-from embedflow.finder.table import rows_of
-from embedflow.finder.terms import FOLLOWED_BY, Terms, Texts
+from embedflow.finder.softmax import Scorer, rows_of
+from embedflow.finder.terms import FOLLOWED_BY, Features, Terms, Texts
+from embedflow.jit import kernel
+from embedflow.text.ragged import Ragged
+
+_STEMS_KEPT = 40
 
 _TERMS_SHOWN = 6
 _ARTICLES_SHOWN = 3
 _NEIGHBOURHOOD = 0.05
 """As a share of the map's width."""
+
+
+@dataclass(frozen=True)
+class ArticleIndex:
+    members: Ragged
+    """For each journal, the rows of its articles."""
+    columns: np.ndarray
+    weights: np.ndarray
+
+    def nearest(
+        self, terms: Terms, text: Texts, journals: np.ndarray, n: int
+    ) -> list[tuple[np.ndarray, np.ndarray]]:
+        """For each journal, up to n rows that share a stem with the one text, and their cosines."""
+        (columns,), (weights,) = _weightiest_stems(terms, text)
+        query = np.zeros(len(terms.idf) + 1, np.float32)
+        query[columns] = weights
+        found = []
+        for journal in journals:
+            rows = self.members[journal]
+            cosines = (query.take(self.columns[rows]) * self.weights[rows]).sum(axis=1)
+            best = np.argsort(-cosines, kind="stable")[:n]
+            best = best[cosines[best] > 0]
+            found.append((rows[best], np.minimum(cosines[best], 1)))
+        return found
+
+
+def index_articles(
+    terms: Terms, blocks: Iterable[Texts], journal: np.ndarray, scratch: Path
+) -> ArticleIndex:
+    """Its large arrays are mapped from files in `scratch`."""
+    with (scratch / "columns").open("wb") as first, (scratch / "weights").open("wb") as second:
+        for texts in blocks:
+            columns, weights = _weightiest_stems(terms, texts)
+            first.write(columns.data)
+            second.write(weights.astype(np.float16).data)
+    shape = len(journal), _STEMS_KEPT
+    columns = np.memmap(scratch / "columns", np.int32, "r", shape=shape)
+    weights = np.memmap(scratch / "weights", np.float16, "r", shape=shape)
+    order = np.argsort(journal, kind="stable").astype(np.int32)
+    return ArticleIndex(Ragged.from_lengths(order, np.bincount(journal)), columns, weights)
+
+
+def _weightiest_stems(terms: Terms, texts: Texts) -> tuple[np.ndarray, np.ndarray]:
+    """Unit rows of equal length. A short one is filled up with a column past the last."""
+    return _weightiest(terms.weigh(texts)[0], terms.is_stem)
+
+
+@kernel(error_model="numpy")
+def _weightiest(features: Features, wanted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    columns = np.full((len(features.offsets) - 1, _STEMS_KEPT), len(wanted), np.int32)
+    weights = np.zeros(columns.shape, np.float32)
+    for text in range(len(columns)):
+        kept, values = columns[text], weights[text]
+        for i in range(features.offsets[text], features.offsets[text + 1]):
+            column, value = features.columns[i], features.values[i]
+            if wanted[column] and value > values[-1]:
+                place = _STEMS_KEPT - 1
+                while place > 0 and values[place - 1] < value:
+                    kept[place], values[place] = kept[place - 1], values[place - 1]
+                    place -= 1
+                kept[place], values[place] = column, value
+        squares = 1e-30
+        for value in values:
+            squares += value * value
+        for place in range(_STEMS_KEPT):
+            values[place] /= np.sqrt(squares)
+    return columns, weights
 
 
 def deciding_terms(

@@ -1,7 +1,6 @@
 """The questions that a fitted finder answers."""
 
 from collections.abc import Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -14,11 +13,12 @@ from embedflow.corpus.manuscripts import AnyManuscripts, Manuscripts, manuscript
 from embedflow.errors import InputError
 from embedflow.finder.answers import Answer, Competitor, Fit, Suggestion
 from embedflow.finder.evidence import deciding_terms, place_on_map, similar_articles
-from embedflow.finder.filters import JournalFilter, Selection
+from embedflow.finder.filters import AllowedJournals, JournalFilter, find_journal
 from embedflow.finder.folder import FinderFolder
 from embedflow.finder.model import Prediction, batches
-from embedflow.finder.naming import find_journal
 from embedflow.finder.terms import Texts
+from embedflow.outputs import FinishedRun
+from embedflow.parallel import Threads
 
 MISFIT_PERCENTILE = 10
 _MANUSCRIPTS_AT_ONCE = 2048
@@ -74,9 +74,9 @@ class Finder:
     def journals(self) -> pl.DataFrame:
         return self._folder.journals
 
-    def select(self, among: JournalFilter | Selection | None) -> Selection:
+    def select(self, among: JournalFilter | AllowedJournals | None) -> AllowedJournals:
         """The candidates that pass a filter, and notes on what in it matched nothing."""
-        if isinstance(among, Selection):
+        if isinstance(among, AllowedJournals):
             return among
         return (among or JournalFilter()).select(self.journals)
 
@@ -86,7 +86,7 @@ class Finder:
         abstract: str | None = None,
         *,
         top: int = 10,
-        among: JournalFilter | Selection | None = None,
+        among: JournalFilter | AllowedJournals | None = None,
         size_prior: bool | None = None,
         evidence: bool = True,
     ) -> Answer:
@@ -101,7 +101,7 @@ class Finder:
         manuscripts: AnyManuscripts,
         *,
         top: int = 10,
-        among: JournalFilter | Selection | None = None,
+        among: JournalFilter | AllowedJournals | None = None,
         size_prior: bool | None = None,
         evidence: bool = False,
     ) -> Iterator[Answer]:
@@ -120,7 +120,7 @@ class Finder:
         submissions: AnyManuscripts,
         *,
         top: int = 3,
-        among: JournalFilter | Selection | None = None,
+        among: JournalFilter | AllowedJournals | None = None,
         size_prior: bool | None = None,
     ) -> list[Fit]:
         """How well each submission fits the journal. `top` and `among` bound the better homes."""
@@ -135,7 +135,7 @@ class Finder:
         ]
 
     def competitors(
-        self, journal: str, *, top: int = 10, among: JournalFilter | Selection | None = None
+        self, journal: str, *, top: int = 10, among: JournalFilter | AllowedJournals | None = None
     ) -> list[Competitor]:
         """The journals that this one's own articles would most likely go to instead."""
         _check_top(top)
@@ -154,13 +154,13 @@ class Finder:
     def _batches(self, manuscripts: pl.DataFrame, size_prior: bool | None) -> Iterator[_Batch]:
         model = self._folder.model
         prior = self._size_prior if size_prior is None else size_prior
-        with ThreadPoolExecutor(_THREADS) as pool:
+        with Threads(_THREADS) as threads:
             for part in manuscripts.iter_slices(_MANUSCRIPTS_AT_ONCE):
                 texts, spelling = self._folder.lexicon.encode(part["title"], part["abstract"])
                 names = part.select("id", "title").rows()
                 rows, parts = zip(*batches(texts, model.scorer), strict=True)
                 for some, each, said in zip(
-                    rows, parts, pool.map(model.predict, parts), strict=True
+                    rows, parts, threads.map(model.predict, parts), strict=True
                 ):
                     named = [names[row] for row in some]
                     yield _Batch(named, each, spelling, said, said.ranking(size_prior=prior))
@@ -230,3 +230,10 @@ class Finder:
 def _check_top(top: int) -> None:
     if top < 1:
         raise InputError(f"Ask for 1 journal or more, not {top}.")
+
+
+def finder_of(run: FinishedRun) -> Finder:
+    map_file = run.artifact("map").folder / "journal_map.parquet" if run.has("map") else None
+    defaults = {"size_prior": run.facts.get("rank finder", {}).get("size_prior", True)}
+    folder = FinderFolder(run.artifact("finder").folder, run.id, map_file, defaults)
+    return run.kept_for(Finder(folder, run.reading))

@@ -9,18 +9,64 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
 import polars as pl
 
+from embedflow.arrays import load_arrays
 from embedflow.errors import InputError
-from embedflow.finder import files
-from embedflow.finder.lexicon import Lexicon
+from embedflow.finder.evidence import ArticleIndex
 from embedflow.finder.model import Model
-from embedflow.finder.similar import ArticleIndex
-from embedflow.finder.storage import load_arrays
-from embedflow.finder.terms import FEATURES
+from embedflow.finder.terms import FEATURES, TermIds
 from embedflow.signals import known
 from embedflow.tables import read_parquet
 from embedflow.text.tokenizer import TOKENIZER
+
+FORMAT = 2
+
+DESCRIPTION = "finder.json"
+MODEL = "model"
+INDEX = "index"
+WORDS = "words.parquet"
+STEMS = "stems.parquet"
+JOURNALS = "journals.parquet"
+ARTICLES = "articles.arrow"
+FITS = "fits.parquet"
+COMPETITORS = "competitors.parquet"
+MAP = "journal_map.parquet"
+
+
+_RERANKED = {
+    "signals": [
+        *("logit", "logit behind the best", "cosine", "cosine behind the best"),
+        *("log size", "focus", "centrality", "log length"),
+    ]
+}
+FORMAT_1_DESCRIPTION = {
+    "tokenizer": "english-words",
+    "features": "sublinear TF-IDF of words, pairs, stems and title stems",
+}
+FORMAT_1_MODEL = {
+    "reranker": {
+        "for_long": _RERANKED,
+        "for_short": _RERANKED,
+        "size_weight": np.float32(0.5),
+        "longest_short_text": 60,
+    },
+    "outsiders": {
+        "signals": [
+            *("expected log probability", "expected logit", "expected cosine"),
+            *("expected log size", "expected focus", "expected centrality"),
+            *("highest log probability", "highest logit", "highest cosine", "mean cosine"),
+            *("known words", "known pairs", "log length"),
+        ]
+    },
+    "floors": {
+        "signals": [
+            *("known words", "known pairs", "nearest journal"),
+            *("no foreign function words", "no unusual function words"),
+        ]
+    },
+}
 
 
 @dataclass(frozen=True)
@@ -35,7 +81,7 @@ class FinderFolder:
     def exported(cls, path: Path) -> Self:
         """Checks that the folder is a whole export, in a format that this version reads."""
         try:
-            description = json.loads((path / files.DESCRIPTION).read_bytes())
+            description = json.loads((path / DESCRIPTION).read_bytes())
             found, run, sizes = (description[key] for key in ("format", "run", "bytes"))
         except (FileNotFoundError, NotADirectoryError, ValueError, KeyError, TypeError):
             raise InputError(
@@ -45,32 +91,32 @@ class FinderFolder:
         present = _sizes(path)
         if faulty := [name for name, size in sizes.items() if present.get(name) != size]:
             raise InputError(f"{path / faulty[0]} is missing or cut short. Copy the folder again.")
-        return cls(path, run, path / files.MAP if files.MAP in sizes else None)
+        return cls(path, run, path / MAP if MAP in sizes else None)
 
     @cached_property
     def description(self) -> dict[str, Any]:
-        description = json.loads((self.path / files.DESCRIPTION).read_bytes())
+        description = json.loads((self.path / DESCRIPTION).read_bytes())
         _check_format(description["format"], self.path)
         if description["format"] == 1:
-            description |= files.FORMAT_1_DESCRIPTION
+            description |= FORMAT_1_DESCRIPTION
         known("tokenizer", description["tokenizer"], [TOKENIZER])
         known("features", description["features"], [FEATURES])
         return {**self.defaults, **description}
 
     @cached_property
     def model(self) -> Model:
-        implied = files.FORMAT_1_MODEL if self.description["format"] == 1 else {}
-        return load_arrays(Model, self.path / files.MODEL, implied)
+        implied = FORMAT_1_MODEL if self.description["format"] == 1 else {}
+        return load_arrays(Model, self.path / MODEL, given=implied, writable=True)
 
     @cached_property
-    def lexicon(self) -> Lexicon:
+    def lexicon(self) -> TermIds:
         first_free_id = len(self.model.scorer.terms.starts) // 2 + 1
-        return Lexicon(self._table(files.WORDS), self._table(files.STEMS), first_free_id)
+        return TermIds(self._table(WORDS), self._table(STEMS), first_free_id)
 
     @cached_property
     def journals(self) -> pl.DataFrame:
         """The candidates. `x` and `y` are null for one that is not on the map."""
-        journals = self._table(files.JOURNALS)
+        journals = self._table(JOURNALS)
         if self.map_file is None:
             return journals.with_columns(x=pl.lit(None, pl.Float32), y=pl.lit(None, pl.Float32))
         places = read_parquet(self.map_file, ["journal", "x", "y"])
@@ -78,19 +124,19 @@ class FinderFolder:
 
     @cached_property
     def index(self) -> ArticleIndex:
-        return load_arrays(ArticleIndex, self.path / files.INDEX)
+        return load_arrays(ArticleIndex, self.path / INDEX, writable=True)
 
     @cached_property
     def articles(self) -> pl.DataFrame:
-        return pl.scan_ipc(self.path / files.ARTICLES, glob=False).collect()
+        return pl.scan_ipc(self.path / ARTICLES, glob=False).collect()
 
     @cached_property
     def fits(self) -> pl.DataFrame:
-        return self._table(files.FITS)
+        return self._table(FITS)
 
     @cached_property
     def competitors(self) -> pl.DataFrame:
-        return self._table(files.COMPETITORS)
+        return self._table(COMPETITORS)
 
     def export(self, target: Path) -> None:
         """The target appears whole or not at all, and nothing is overwritten."""
@@ -100,9 +146,9 @@ class FinderFolder:
         try:
             shutil.copytree(self.path, partial, ignore=shutil.ignore_patterns(".*", "*.json"))
             if self.map_file:
-                shutil.copyfile(self.map_file, partial / files.MAP)
+                shutil.copyfile(self.map_file, partial / MAP)
             description = self.description | {"run": self.run, "bytes": _sizes(partial)}
-            (partial / files.DESCRIPTION).write_text(json.dumps(description, indent=1))
+            (partial / DESCRIPTION).write_text(json.dumps(description, indent=1))
             partial.replace(target.absolute())
         finally:
             shutil.rmtree(partial, ignore_errors=True)
@@ -117,8 +163,8 @@ def _sizes(folder: Path) -> dict[str, int]:
 
 
 def _check_format(found: int, path: Path) -> None:
-    if found not in range(1, files.FORMAT + 1):
+    if found not in range(1, FORMAT + 1):
         raise InputError(
             f"The finder in {path} has format {found}, and this version of embedflow reads formats "
-            f"up to {files.FORMAT}. Upgrade embedflow, or fit it again with `embedflow run`."
+            f"up to {FORMAT}. Upgrade embedflow, or fit it again with `embedflow run`."
         )

@@ -7,11 +7,10 @@ from functools import partial
 import numpy as np
 import polars as pl
 
-from embedflow.finder.fitting import Fold, Survey
+from embedflow.finder.fit import OUTSIDE, Fold, FoldScoring, Labelled
 from embedflow.finder.model import Model
-from embedflow.finder.scorer import Scorer
+from embedflow.finder.softmax import Scorer
 from embedflow.finder.terms import Texts
-from embedflow.finder.training import OUTSIDE, Labelled
 from embedflow.journals.ranking import rank_journals
 
 _CALIBRATION_BINS = 15
@@ -21,7 +20,7 @@ _MOST_COMPARED = 200_000
 
 
 def outcomes(
-    model: Model, survey: Survey, test: Labelled, *, title_only: bool = False
+    model: Model, scoring: FoldScoring, test: Labelled, *, title_only: bool = False
 ) -> pl.DataFrame:
     """Each article's rank and the finder's confidence, with the `size_prior` and without.
 
@@ -44,7 +43,7 @@ def outcomes(
         )
 
     cut = [0 if title_only else None]
-    return pl.concat(survey.map(of_batch, [Fold(model.scorer, test)], cut), rechunk=True)
+    return pl.concat(scoring.map(of_batch, [Fold(model.scorer, test)], cut), rechunk=True)
 
 
 def reliabilities(outcomes: pl.DataFrame) -> dict[str, pl.DataFrame]:
@@ -71,13 +70,13 @@ def calibration_error(bins: pl.DataFrame) -> float:
 
 
 def fits_and_competitors(
-    model: Model, survey: Survey, folds: Sequence[Fold]
+    model: Model, scoring: FoldScoring, folds: Sequence[Fold]
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
     """How well each journal's own articles fit it, and where else they would go."""
     own = [Fold(fold.scorer, fold.held_out.insiders.capped(_MOST_COMPARED)) for fold in folds]
     work = partial(_fits_and_rivals, model)
-    fits, rivals = map(pl.concat, zip(*survey.map(work, own), strict=True))
-    title_fits = pl.concat(fit for fit, _ in survey.map(work, own, [0]))
+    fits, rivals = map(pl.concat, zip(*scoring.map(work, own), strict=True))
+    title_fits = pl.concat(fit for fit, _ in scoring.map(work, own, [0]))
     competitors = (
         rivals.filter(pl.col("journal") != pl.col("competitor"))
         .group_by("journal", "competitor")

@@ -1,19 +1,106 @@
-"""The fitted finder: from texts to calibrated probabilities."""
+"""The fitted finder: probabilities, the chance of another journal, and texts that get no answer."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from embedflow.finder.network import Network
-from embedflow.finder.outsiders import chance_of_another, outsider_signals
-from embedflow.finder.reranker import Reranker, log_softmax
-from embedflow.finder.scorer import Scorer
-from embedflow.finder.screening import Floors, familiarity
-from embedflow.finder.terms import Texts
+from embedflow.finder.reranker import Network, Reranker, fit_network, log_softmax
+from embedflow.finder.softmax import Scorer, Scores
+from embedflow.finder.terms import ENGLISH, FOREIGN, Terms, Texts
+from embedflow.numerics import logistic
+from embedflow.signals import Signals, in_order, names_of
+
+_REFUSED_SHARE = 0.003
+"""Of real articles, by each sign."""
+_MOST_BANDS = 9
+_FEWEST_IN_BAND = 750
+_MARGIN = 0.8
 
 _SCORES_AT_ONCE = 65_536
 """So that the re-ranker's layers stay in the processor's cache."""
+
+
+def outsider_signals(scorer: Scorer, scores: Scores, log_probabilities: np.ndarray) -> Signals:
+    """How strongly and how clearly each text points to the candidates, and to which kind."""
+    probabilities = np.exp(log_probabilities)
+    of_journals = {
+        "log probability": log_probabilities,
+        "logit": scores.logits,
+        "cosine": scores.cosines,
+    }
+    averaged = of_journals | scorer.journal_signals
+    signals = {
+        **{f"expected {name}": (probabilities * own).sum(axis=1) for name, own in averaged.items()},
+        **{f"highest {name}": own.max(axis=1) for name, own in of_journals.items()},
+        "mean cosine": scores.cosines.mean(axis=1),
+        "known words": scores.known[:, 0],
+        "known pairs": scores.known[:, 1],
+        "log length": np.log1p(scores.lengths),
+    }
+    return {name: values[:, None] for name, values in signals.items()}
+
+
+def chance_of_another(network: Network, signals: Signals) -> np.ndarray:
+    return logistic(network(signals)[:, 0])
+
+
+def fit_outsiders(parts: Sequence[Signals], is_outsider: np.ndarray) -> Network:
+    return fit_network(parts, lambda cases, odds: logistic(odds) - is_outsider[cases, None])
+
+
+def familiarity(terms: Terms, texts: Texts, scores: Scores) -> Signals:
+    """Signs that are high for an ordinary article. It avoids such words as "my" and "you"."""
+    foreign, unusual, content = np.zeros((3, len(scores.lengths)))
+    for field in (texts.titles, texts.abstracts):
+        text = np.repeat(np.arange(len(field)), field.lengths)
+        stems = texts.stem_of.take(field.values)
+        is_english = stems == ENGLISH
+        unusual += np.bincount(text[is_english], terms.rarity(field.values[is_english]), len(field))
+        foreign += np.bincount(text[stems == FOREIGN], minlength=len(field))
+        content += np.bincount(text[stems >= 0], minlength=len(field))
+    # Unknown words have no place in the features, so one known word could give a high cosine.
+    nearest = scores.cosines.max(axis=1) * np.sqrt(scores.known[:, 0]) * (content > 0)
+    lengths = np.maximum(scores.lengths, 1)
+    return {
+        "known words": scores.known[:, 0],
+        "known pairs": scores.known[:, 1],
+        "nearest journal": nearest,
+        "no foreign function words": 1 - foreign / lengths,
+        "no unusual function words": np.exp(-unusual / lengths),
+    }
+
+
+@dataclass(frozen=True)
+class Floors:
+    """The least familiarity of real articles, by length."""
+
+    signals: np.ndarray
+    """Their names."""
+    lengths: np.ndarray
+    least: np.ndarray
+
+    def admit(self, signs: Signals, lengths: np.ndarray) -> np.ndarray:
+        floors = np.column_stack([np.interp(lengths, self.lengths, row) for row in self.least])
+        return np.all(np.column_stack(in_order(signs, self.signals)) >= floors, axis=1)
+
+
+def fit_floors(parts: Sequence[Signals], lengths: np.ndarray) -> Floors:
+    signs = np.concatenate([np.column_stack(list(part.values())) for part in parts])
+    # An article without a title leaves nothing when its abstract is cut away.
+    if lengths.any():
+        signs, lengths = signs[lengths > 0], lengths[lengths > 0]
+    n_bands = min(np.clip(len(lengths) // _FEWEST_IN_BAND, 3, _MOST_BANDS), len(lengths))
+    bands = np.array_split(np.argsort(lengths, kind="stable"), n_bands)
+    middles = np.array([np.median(lengths[band]) for band in bands])
+    least = np.column_stack([_low_quantile(signs[band]) for band in bands])
+    return Floors(names_of(parts[0]), middles, least)
+
+
+def _low_quantile(signs: np.ndarray) -> np.ndarray:
+    """A new text falls below the kth lowest of n with chance k / (n + 1)."""
+    k = int(_REFUSED_SHARE * (len(signs) + 1))
+    return np.sort(signs, axis=0)[k - 1] if k else _MARGIN * signs.min(axis=0)
 
 
 @dataclass(frozen=True)

@@ -11,14 +11,34 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+import polars as pl
 
 from embedflow.jit import kernel
 from embedflow.text.ragged import Ragged, spans
+from embedflow.text.stems import stems_of
+from embedflow.text.tokenizer import tokenize
+from embedflow.text.vocabulary import positions_in
 
 FEATURES = "sublinear TF-IDF of words, pairs, stems and title stems"
 """Stored with every finder. Other features for the same text call for another name."""
 
 ALONE, IN_TITLE, FOLLOWED_BY = 0, 1, 2
+
+ENGLISH, FOREIGN = -1, -2
+"""What such a word has in place of a stem id."""
+
+_FOREIGN_WORDS = {
+    "Dutch": "de een het naar niet op van voor zijn",
+    "French": "au aux avec chez dans de des du en entre est et la le les par pour que sur un une",
+    "German": "auf aus bei das dem den der des die ein eine einer fur im ist mit und von zum zur",
+    "Indonesian": "dan dalam dengan pada terhadap untuk yang",
+    "Italian": "dei degli dell della delle di il nel nella sul sulla tra",
+    "Polish and Czech": "dla jako na nie oraz przez",
+    "Portuguese": "ao da das dos em nas nos pela pelo uma",
+    "Scandinavian": "af av det fra och og som til",
+    "Spanish": "como con del desde el las los para por sobre una",
+    "Turkish": "bir icin ile uzerine",
+}
 
 
 @dataclass(frozen=True)
@@ -224,3 +244,46 @@ def _find(head: int, tail: int, starts: np.ndarray, tails: np.ndarray) -> int:
         column += half * (tails[column + half] <= tail)
         size -= half
     return column if tails[column] == tail else -1
+
+
+def with_foreign_marked(stem_of: np.ndarray, words: pl.Series) -> np.ndarray:
+    """The stem ids of the words, with FOREIGN for the function words of other languages."""
+    is_foreign = words.is_in(" ".join(_FOREIGN_WORDS.values()).split()).to_numpy()
+    return np.where(is_foreign, FOREIGN, stem_of).astype(np.int32)
+
+
+def known_ids(terms: Terms, words: pl.Series, stems: pl.Series) -> list[pl.DataFrame]:
+    """Of all the corpus's words and stems, tables of those that are terms, sorted by text."""
+    is_known = np.diff(terms.starts) > 0
+    ids = (np.flatnonzero(is_known[parity::2]).astype(np.int32) for parity in (0, 1))
+    return [
+        pl.DataFrame({"text": texts.gather(known), "id": known}).sort("text")
+        for texts, known in zip((words, stems), ids, strict=True)
+    ]
+
+
+@dataclass(frozen=True)
+class TermIds:
+    words: pl.DataFrame
+    stems: pl.DataFrame
+    first_free_id: int
+
+    def encode(self, titles: pl.Series, abstracts: pl.Series) -> tuple[Texts, dict[int, str]]:
+        """The texts, and the spelling of each word id in them."""
+        tokens = tokenize(pl.concat([titles, abstracts]))
+        stems = stems_of(tokens.words)
+        word_ids = self._ids(self.words, tokens.words)
+        stem_of = np.zeros(self.first_free_id + len(word_ids), np.int32)
+        stem_ids = np.where(stems.is_null(), ENGLISH, self._ids(self.stems, stems.fill_null("")))
+        stem_of[word_ids] = with_foreign_marked(stem_ids, tokens.words)
+        both = Ragged(word_ids.take(tokens.ids.values), tokens.ids.offsets)
+        rows = np.arange(len(titles))
+        texts = Texts(both.take(rows), both.take(rows + len(titles)), stem_of)
+        return texts, dict(zip(word_ids.tolist(), tokens.words, strict=True))
+
+    def _ids(self, known: pl.DataFrame, texts: pl.Series) -> np.ndarray:
+        """An unknown text gets an id of its own, so that it counts as unknown just once."""
+        ids = np.arange(self.first_free_id, self.first_free_id + len(texts), dtype=np.int32)
+        places = positions_in(known["text"].set_sorted(), texts)
+        ids[places >= 0] = known["id"].to_numpy()[places[places >= 0]]
+        return ids

@@ -12,13 +12,15 @@ from typing import Any, Literal
 import numpy as np
 import polars as pl
 
-from embedflow.corpus.schema import KEYWORD_COLUMNS, TEXT_COLUMNS
-from embedflow.corpus.stored import ShardTexts, shard_files
+from embedflow.corpus.articles import Selected, ShardTexts
+from embedflow.corpus.schema import pointer_columns
 from embedflow.errors import InputError
-from embedflow.settings.service import RefreshSettings
+from embedflow.fields import KEYWORD_COLUMNS, TEXT_COLUMNS
+from embedflow.intervals import mean_interval
+from embedflow.journals.ranks import Ranks
+from embedflow.journals.split import Split
+from embedflow.settings.model import RefreshSettings
 from embedflow.store.runs import RunRecord
-from embedflow.studies.intervals import mean_interval
-from embedflow.tables import read_parquet, scan_parquet
 
 _KEY = "text_hash"
 """Follows from an article's title. An id alone may be a row number, or differ between exports."""
@@ -82,20 +84,19 @@ def changes_between(
 
 
 def _figures(run: RunRecord) -> dict[str, Any]:
-    corpus = run.facts["select"]
-    figures = {"articles": corpus["articles"], "journals": corpus["journals"]}
-    if "split" in run.facts:
-        figures["candidate journals"] = run.facts["split"]["journals"]
+    found = run.figures
+    figures: dict[str, Any] = {"articles": found.articles, "journals": found.journals}
+    if found.candidates:
+        figures["candidate journals"] = found.candidates
     figures |= {f"auto {key}": value for key, value in run.chosen.items()}
-    figures |= {f"share with {name}": share for name, share in corpus["coverage"].items()}
+    figures |= {f"share with {name}": share for name, share in found.coverage.items()}
     return figures | {name: row["mrr"] for name, row in _best_models(run).items()}
 
 
 def _best_models(run: RunRecord) -> dict[str, dict[str, Any]]:
-    rows = sorted((row for row in run.metrics if row["mrr"] is not None), key=lambda r: r["mrr"])
     return {
-        "MRR of the finder" if row["model"] == "finder" else f"MRR on {row['field']}s": row
-        for row in rows
+        "MRR of the finder" if row["model"] == "finder" else f"MRR on {field}s": row
+        for field, row in run.figures.best_models.items()
     }
 
 
@@ -140,9 +141,9 @@ class _Corpus:
 
     @classmethod
     def of(cls, run: RunRecord) -> "_Corpus":
-        folder = run.artifact("select").folder
-        articles = read_parquet(folder / "articles.parquet").with_row_index("article")
-        lists = read_parquet(folder / "keyword_lists.parquet", ["article", "source"])
+        selected = Selected.of(run)
+        articles = selected.articles().with_row_index("article").collect()
+        lists = selected.keyword_lists().select("article", "source").collect()
         has = {text: pl.col(f"{text}_row").is_not_null() for text in TEXT_COLUMNS}
         has |= {name: pl.col(name).is_not_null() for name in ("journal", "year", "doi")}
         for source, name in KEYWORD_COLUMNS.items():
@@ -161,22 +162,19 @@ class _Corpus:
         return pl.col(_KEY).is_in(other.articles[_KEY].implode())
 
     def texts(self, articles: pl.DataFrame) -> pl.DataFrame:
-        parts = self.run.parts("ingest")
-        stored = ShardTexts([file for part in parts for file in shard_files(part.folder)])
+        stored = ShardTexts.of(self.run)
         return pl.DataFrame(
-            stored.texts(name, articles[f"{name}_shard"], articles[f"{name}_row"])
-            for name in ("title", "abstract")
+            stored.texts(name, *articles[pointer_columns(name)]) for name in ("title", "abstract")
         )
 
     def ranks(self, row: dict[str, Any]) -> pl.DataFrame:
         """The key and the rank of each test article, under the model of a row of the metrics."""
-        ranks = scan_parquet(self.run.artifact("metrics").folder / "ranks.parquet")
-        ranks = ranks.filter(model=row["model"], field=row["field"]).select("id", "rank")
+        ranks = Ranks.of(self.run).of_model(row["model"], row["field"]).select("id", "rank")
         return self.articles.select("id", _KEY).join(ranks.collect(), on="id").sort(_KEY)
 
     @property
     def n_candidates(self) -> int:
-        return self.run.facts["split"]["journals"]
+        return Split.of(self.run).n_journals
 
 
 def _fields(old: _Corpus, now: _Corpus, limits: RefreshSettings) -> Iterator[Change]:

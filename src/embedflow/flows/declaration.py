@@ -16,17 +16,16 @@ from prefect.context import FlowRunContext
 from prefect.states import Cancelled as CancelledState
 from prefect.states import Failed
 
+from embedflow.engine.request import Request
 from embedflow.errors import Cancelled, InputError
 from embedflow.flows.caller import CALLER, current_caller
-from embedflow.flows.environment import OWN_SERVER, SERVED_FROM
-from embedflow.flows.form import in_form_words
-from embedflow.flows.liveness import FLOW_PREFIX, claim
-from embedflow.flows.parameters import UNSET, as_meant
-from embedflow.flows.processes import exit_in, when_parent_ends
-from embedflow.flows.trimming import trim_regularly
+from embedflow.flows.form import UNSET, as_meant, in_form_words
+from embedflow.flows.processes import exit_in, trim_regularly, when_parent_ends
+from embedflow.flows.server.environment import OWN_SERVER, SERVED_FROM
+from embedflow.flows.server.liveness import FLOW_PREFIX, claim
 from embedflow.settings.loading import load_settings, with_overrides
 from embedflow.settings.model import Settings, flattened
-from embedflow.stages.request import Request
+from embedflow.stages.graph import new_request
 
 _SECONDS_TO_EXIT = 5
 
@@ -62,7 +61,7 @@ def request_of(
     values = flattened(checked.model_dump())
     # A row of the form that was left blank would mean the whole working folder.
     paths = filter(None, [inputs] if isinstance(inputs, str) else inputs)
-    return Request(
+    return new_request(
         [str(_expanded(Path(path))) for path in paths],
         with_overrides(checked, {key: _expanded(value) for key, value in values.items()}),
         workspace=_expanded(Path(workspace)),

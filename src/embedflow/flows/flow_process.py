@@ -11,14 +11,11 @@ from contextlib import suppress
 from pkgutil import resolve_name
 from typing import Any
 
+from embedflow.engine.outcome import Observer, Outcome
 from embedflow.errors import Cancelled, InputError
-from embedflow.flows.caller import CALLER, Caller
-from embedflow.flows.importing import IMPORTING
-from embedflow.flows.processes import exit_in, exit_now, when_parent_ends
-from embedflow.flows.server import no_server, wait_for_server
-from embedflow.flows.trimming import trim_regularly
-from embedflow.flows.work import Work
-from embedflow.stages.outcome import Observer, Outcome
+from embedflow.flows.caller import CALLER, BackgroundStages, Caller
+from embedflow.flows.processes import IMPORTING, exit_in, exit_now, trim_regularly, when_parent_ends
+from embedflow.flows.server.connection import no_server, wait_for_server
 
 _SECONDS_TO_CANCEL = 2
 
@@ -61,7 +58,7 @@ def main() -> None:
     flow, parameters, ahead = pickle.load(sys.stdin.buffer)
     try:
         if ahead:
-            caller.ahead = Work(ahead, relay)
+            caller.ahead = BackgroundStages(ahead, relay)
             caller.ahead.head_start()
         relay.send("returned", _run(flow, parameters, caller))
     except Exception as error:
@@ -72,7 +69,7 @@ def main() -> None:
 def _run(name: str, parameters: dict[str, Any], caller: Caller) -> Any:
     with IMPORTING:
         gc.disable()
-        from embedflow.flows.reporting import flush
+        from embedflow.flows.artifacts import flush
 
         flow = resolve_name(name)
         gc.freeze()

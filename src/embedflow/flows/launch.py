@@ -13,10 +13,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from embedflow.engine.execution import Execution
+from embedflow.engine.outcome import Observer
+from embedflow.engine.request import Request
 from embedflow.settings.model import Settings
-from embedflow.stages.execution import Execution
-from embedflow.stages.outcome import Observer
-from embedflow.stages.request import Request
 from embedflow.store.runs import RunRecord
 
 _SECONDS_TO_STOP = 3
@@ -61,7 +61,7 @@ def launch_flow(
     """
     # Not at the top: an unchanged rerun starts no process.
     from embedflow.flows.processes import spawn, stop
-    from embedflow.flows.server import any_server
+    from embedflow.flows.server.connection import any_server
 
     with any_server(settings) as environment:
         child = spawn(

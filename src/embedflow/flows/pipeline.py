@@ -11,7 +11,7 @@ from embedflow.flows.form import (
     WorkspaceFolder,
 )
 from embedflow.flows.tasks import run_graph
-from embedflow.stages.request import DEFAULT_STUDIES, study_names
+from embedflow.stages.graph import DEFAULT_STUDIES, study_names
 from embedflow.store.runs import RunRecord
 from embedflow.store.workspace import DEFAULT_WORKSPACE
 

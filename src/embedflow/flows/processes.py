@@ -1,6 +1,8 @@
 """The product's own child processes, none of which outlives its parent."""
 
+import ctypes
 import os
+import platform
 import subprocess
 import sys
 import threading
@@ -11,7 +13,11 @@ from typing import Any
 
 import psutil
 
+IMPORTING = threading.RLock()
+
 PARENT = "EMBEDFLOW_PARENT_PID"
+
+_SECONDS_BETWEEN_TRIMS = 1
 
 
 def spawn(
@@ -75,3 +81,16 @@ def when_parent_ends(action: Callable[[], object] = exit_now) -> None:
         action()
 
     threading.Thread(target=watch, daemon=True).start()
+
+
+def trim_regularly() -> None:
+    if platform.libc_ver()[0] != "glibc":
+        return
+    malloc_trim = ctypes.CDLL(None).malloc_trim
+
+    def trim() -> None:
+        while True:
+            time.sleep(_SECONDS_BETWEEN_TRIMS)
+            malloc_trim(0)
+
+    threading.Thread(target=trim, daemon=True).start()

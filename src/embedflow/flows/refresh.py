@@ -12,8 +12,12 @@ from prefect.client.schemas.objects import State
 from prefect.states import Completed
 
 from embedflow.corpus.openalex import fetch
+from embedflow.engine.execution import Execution
+from embedflow.engine.record import deliver_run
+from embedflow.engine.request import Request
 from embedflow.errors import InputError
 from embedflow.files import write_json
+from embedflow.flows.artifacts import ProgressBar, publish_table
 from embedflow.flows.caller import current_caller
 from embedflow.flows.changes import Refreshed, changes_between
 from embedflow.flows.declaration import product_flow, refused, request_of
@@ -25,13 +29,10 @@ from embedflow.flows.form import (
     Studies,
     WorkspaceFolder,
 )
-from embedflow.flows.reporting import ProgressBar, publish_table
 from embedflow.flows.tasks import run_graph
-from embedflow.settings.fetch import OpenAlexSettings
 from embedflow.settings.loading import with_overrides
-from embedflow.stages.execution import Execution
-from embedflow.stages.recording import deliver
-from embedflow.stages.request import DEFAULT_STUDIES, Request, study_names
+from embedflow.settings.model import OpenAlexSettings
+from embedflow.stages.graph import DEFAULT_STUDIES, study_names
 from embedflow.store.runs import RunRecord
 from embedflow.store.workspace import DEFAULT_WORKSPACE, Workspace
 
@@ -58,7 +59,7 @@ def refresh(
         return Completed(name="Skipped", message="Another refresh of this workspace is running.")
     with turn:
         if request.settings.openalex.is_set:
-            folder = cast(Path, _fetch(request.settings.openalex))
+            folder = cast(Path, _fetch(request.settings.openalex, return_state=True).result())
             request = replace(request, inputs=[*request.inputs, folder])
         result = _refreshed(request, store)
     get_run_logger().info("%s", result.message)
@@ -135,5 +136,5 @@ def _same_run(request: Request, store: Workspace) -> RunRecord | None:
 
 def _deliver(run: RunRecord, request: Request) -> None:
     if request.out:
-        for notice in deliver(run, request.out):
+        for notice in deliver_run(run, request, request.out):
             get_run_logger().warning("%s", notice)

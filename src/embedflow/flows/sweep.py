@@ -6,6 +6,7 @@ import httpx
 from prefect import get_run_logger
 from prefect.artifacts import create_markdown_artifact
 
+from embedflow.engine.outcome import Outcome
 from embedflow.flows.caller import current_caller
 from embedflow.flows.declaration import product_flow, request_of
 from embedflow.flows.form import (
@@ -18,11 +19,10 @@ from embedflow.flows.form import (
 )
 from embedflow.flows.tasks import run_graph
 from embedflow.report.markdown import section_markdown
-from embedflow.stages.outcome import Outcome
-from embedflow.stages.sweep.comparison import Comparison, compare
-from embedflow.stages.sweep.points import Point, plan_sweep
 from embedflow.store.runs import RunRecord
 from embedflow.store.workspace import DEFAULT_WORKSPACE
+from embedflow.sweep.comparison import Comparison, compare
+from embedflow.sweep.points import Point, plan_sweep
 
 
 @product_flow("sweep")

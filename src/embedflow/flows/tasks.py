@@ -13,14 +13,13 @@ from prefect.futures import PrefectFuture
 from prefect.states import Cancelled as CancelledState
 from prefect.states import Completed
 
+from embedflow.engine.outcome import Outcome
+from embedflow.engine.request import Request
+from embedflow.engine.stage import Stage
 from embedflow.errors import Cancelled, InputError
-from embedflow.flows.caller import Caller, current_caller
+from embedflow.flows.artifacts import ProgressBar, publish_report, wait_until_recorded
+from embedflow.flows.caller import BackgroundStages, Caller, current_caller
 from embedflow.flows.declaration import refused, worded
-from embedflow.flows.reporting import ProgressBar, publish_report, wait_until_recorded
-from embedflow.flows.work import Work
-from embedflow.stages.declaration import Stage
-from embedflow.stages.outcome import Outcome
-from embedflow.stages.request import Request
 from embedflow.store.runs import RunRecord
 
 # Stages spread their own work over the cores. A second one fills the gaps where they cannot, and
@@ -32,7 +31,7 @@ _SECONDS_BETWEEN_LOOKS = 0.1
 def run_graph(request: Request) -> RunRecord:
     """Inside a flow: run the stages as tasks, write the results, and publish the report."""
     caller = current_caller()
-    work, caller.ahead = caller.ahead or Work(request, caller.observer), None
+    work, caller.ahead = caller.ahead or BackgroundStages(request, caller.observer), None
     futures: dict[str, PrefectFuture[Any]] = {}
     try:
         with closing(work):
@@ -47,7 +46,9 @@ def run_graph(request: Request) -> RunRecord:
         wait_until_recorded(list(futures.values()))
 
 
-def _run_tasks(work: Work, futures: dict[str, PrefectFuture[Any]], caller: Caller) -> None:
+def _run_tasks(
+    work: BackgroundStages, futures: dict[str, PrefectFuture[Any]], caller: Caller
+) -> None:
     edges = _direct_edges(work.execution.stages)
     chain = _chain_lengths(work.execution.stages)
     order = TopologicalSorter(edges)
@@ -92,7 +93,9 @@ def _chain_lengths(stages: list[Stage]) -> dict[str, int]:
     return lengths
 
 
-def _submit(work: Work, name: str, upstream: list[PrefectFuture[Any]]) -> PrefectFuture[Any]:
+def _submit(
+    work: BackgroundStages, name: str, upstream: list[PrefectFuture[Any]]
+) -> PrefectFuture[Any]:
     # The store is the only cache: Prefect's own misses changes in helpers and in input files.
     @task(
         name=name,
@@ -114,7 +117,7 @@ def _submit(work: Work, name: str, upstream: list[PrefectFuture[Any]]) -> Prefec
     return stage.submit(wait_for=upstream, return_state=False)
 
 
-def _follow(work: Work, name: str, bar: ProgressBar) -> Outcome:
+def _follow(work: BackgroundStages, name: str, bar: ProgressBar) -> Outcome:
     """Wait for the stage, but no longer than the run lasts."""
     future, told = work.start(name), False
     while True:

@@ -1,1 +1,1 @@
-"""The journal study: split, centroids, ranks, metrics and map."""
+"""The journal study: split, content models, ranks, metrics and map."""

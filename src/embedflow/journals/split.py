@@ -1,8 +1,14 @@
 """The candidate journals, and the training and test sides."""
 
+from pathlib import Path
+
 import numpy as np
+import polars as pl
 
 from embedflow.arrays import blocks
+from embedflow.corpus.articles import Selected
+from embedflow.outputs import Output
+from embedflow.tables import ROW_GROUP, parquet_writer, read_parquet, scan_parquet
 
 _AUTO_MIN_ARTICLES = (150, 30, 10, 5)
 _ENOUGH_JOURNALS = 20
@@ -40,3 +46,55 @@ def _mix(values: np.ndarray) -> np.ndarray:
     values = (values ^ (values >> 30)) * np.uint64(0xBF58476D1CE4E5B9)
     values = (values ^ (values >> 27)) * np.uint64(0x94D049BB133111EB)
     return values ^ (values >> 31)
+
+
+class Split(Output):
+    """A journal's number here is its row of `journals()`."""
+
+    stage = "split"
+
+    @staticmethod
+    def write(articles: pl.DataFrame, kept: np.ndarray, selected: Selected, folder: Path) -> None:
+        """From the columns article, journal and test."""
+        journals = selected.journals().with_row_index("source_row")[kept]
+        journals.write_parquet(folder / "journals.parquet")
+        is_candidate = np.isin(articles["journal"], kept)
+        outsiders = articles.filter(~is_candidate).select("article", "test")
+        outsiders.write_parquet(folder / "outsiders.parquet")
+        sides = articles.filter(is_candidate)
+        sides = sides.with_columns(journal=np.searchsorted(kept, sides["journal"]).astype(np.int32))
+        sides.write_parquet(folder / "sides.parquet")
+        side = pl.when("test").then(pl.lit("test")).otherwise(pl.lit("train"))
+        with parquet_writer(folder / "split.parquet", "zstd") as write:
+            for part in sides.iter_slices(ROW_GROUP):
+                ids = selected.rows(["id"], part["article"])["id"]
+                write(part.select(ids, journals["journal"].gather(part["journal"]), side=side))
+
+    @property
+    def n_journals(self) -> int:
+        return self.facts["journals"]
+
+    @property
+    def min_articles(self) -> int:
+        return self.facts["min_articles"]
+
+    def journals(self) -> pl.DataFrame:
+        """The candidates, with the columns of the corpus's table of journals."""
+        return read_parquet(self.folder / "journals.parquet")
+
+    def sides(self) -> pl.DataFrame:
+        """article, journal and test, for the candidates' articles."""
+        return read_parquet(self.folder / "sides.parquet")
+
+    def outsiders(self) -> pl.DataFrame:
+        """article and test, for those of the other journals."""
+        return read_parquet(self.folder / "outsiders.parquet")
+
+    def named(self) -> pl.LazyFrame:
+        """`sides` as users see it: id, journal and side."""
+        return scan_parquet(self.folder / "split.parquet")
+
+    def test_ids(self) -> pl.DataFrame:
+        """article and id."""
+        ids = self.named().filter(side="test").select("id")
+        return self.sides().filter("test").select("article").hstack(ids.collect())

@@ -1,4 +1,4 @@
-"""Audits manuscripts' keywords against a corpus."""
+"""Audits of manuscripts' keywords against a corpus."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -9,22 +9,39 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from embedflow.corpus.journal_lookup import journal_rows
+from embedflow.corpus.articles import Selected
+from embedflow.corpus.journals import journal_rows
 from embedflow.corpus.manuscripts import AnyManuscripts, Manuscripts, manuscript_table
-from embedflow.corpus.schema import KEYWORD_COLUMNS, TEXT_COLUMNS
 from embedflow.errors import InputError
-from embedflow.keywords.audit import Audit, Suggestion, judged
-from embedflow.keywords.distances import Measure
-from embedflow.keywords.encoding import Encoded, Encoder
-from embedflow.keywords.findings import advise
-from embedflow.keywords.kdr import Scoring, score_lists
-from embedflow.keywords.lists import KeywordLists, standings
+from embedflow.fields import KEYWORD_COLUMNS, TEXT_COLUMNS
+from embedflow.keywords.advice import KeywordAdvice, advise
+from embedflow.keywords.composing import ContextMap
+from embedflow.keywords.encoding import Encoded, ManuscriptEncoder
+from embedflow.keywords.kdr import Measure, Scoring, score_lists
+from embedflow.keywords.lexicon import padded_vectors
+from embedflow.keywords.lists import KeywordLists, keyword_statuses
 from embedflow.keywords.off_topic import OffTopic
 from embedflow.keywords.peers import MIN_TEXT_COVERAGE, Peers, described, doubt
+from embedflow.keywords.scores import KdrScores
 from embedflow.keywords.suggestions import Proposal, propose
 from embedflow.keywords.vocabulary import KeywordVocabulary
+from embedflow.outputs import FinishedRun
 from embedflow.tables import read_parquet
 from embedflow.text.ragged import Ragged, offsets_of
+from embedflow.text.vocabulary import Vocabulary
+from embedflow.wordvectors.table import WordVectors
+
+LOW, HIGH = 10, 90
+"""Percentiles outside these are called low and high."""
+
+_MEANINGS = {
+    "low": "The keywords are nearer to each other than to the text: they overlap, or miss what "
+    "it is about.",
+    "typical": "The balance is the usual one. A low KDR would mean that the keywords overlap "
+    "or miss the text, and a high one that each covers its own ground.",
+    "high": "The keywords are far apart for how near they are to the text: each covers its own "
+    "ground. One unrelated keyword can also do this, so check the flags.",
+}
 
 SUGGESTIONS, MOST_SUGGESTIONS = 5, 30
 MOST_KEYWORDS = 300
@@ -37,17 +54,57 @@ _SUMS = ("kdr", "numerator", "denominator", "n_keywords", "coverage")
 
 
 @dataclass(frozen=True)
+class SuggestedKeyword:
+    keyword: str
+    chance: float
+    """That an author would choose exactly this phrase."""
+    in_text: bool
+    kdr: float | None
+    """With this keyword added to those given."""
+
+
+@dataclass(frozen=True)
+class Audit:
+    id: str | None
+    title: str | None
+    run: str
+    keyword_source: str
+    kdr: float | None
+    numerator: float | None
+    denominator: float | None
+    n_keywords: int
+    """The distinct keywords that have a vector."""
+    coverage: float
+    percentile: float | None
+    compared_with: str | None
+    verdict: str | None
+    """`low`, `typical` or `high`."""
+    meaning: str
+    """What the verdict means, or why there is none."""
+    keywords: list[KeywordAdvice]
+    suggestions: list[SuggestedKeyword]
+    kdr_with_suggestions: float | None
+
+
+def judged(percentile: float | None, doubt: str | None) -> tuple[str | None, str]:
+    """The verdict and its meaning."""
+    if percentile is None:
+        return None, f"No verdict: {doubt or 'the corpus has too few comparable lists'}."
+    verdict = "low" if percentile < LOW else "high" if percentile > HIGH else "typical"
+    return verdict, _MEANINGS[verdict]
+
+
+@dataclass(frozen=True)
 class Auditor:
     run: str
     settings: Scoring
     reading: dict[str, Any]
     """The settings with which files of manuscripts are read, by key."""
-    encoder: Encoder
+    encoder: ManuscriptEncoder
     vocabulary: KeywordVocabulary
     peers: Peers
     off_topic: OffTopic | None
-    journals: Path
-    """The corpus's table of journals."""
+    selected: Selected
 
     def audit(
         self,
@@ -121,7 +178,7 @@ class Auditor:
         article, lexicon, n_given = encoded.article, encoded.lexicon, len(manuscript["keywords"])
         is_legible = score["text_coverage"] >= MIN_TEXT_COVERAGE
         model = self.off_topic if is_legible and score["text_words"] >= _MIN_JUDGED_WORDS else None
-        standing = standings(KeywordLists.single(article.keywords), lexicon)
+        status = keyword_statuses(KeywordLists.single(article.keywords), lexicon)
         added = range(n_given, n_given + len(proposals))
         variants = [[*range(n_given), place] for place in added] + [[*range(n_given), *added]]
         *each, together = self._scores(extended, variants)["kdr"] if proposals else [None]
@@ -137,10 +194,10 @@ class Auditor:
             verdict=verdict,
             meaning=meaning,
             keywords=advise(
-                manuscript["keywords"], article, standing, lexicon, model, self.settings.cost
+                manuscript["keywords"], article, status, lexicon, model, self.settings.cost
             ),
             suggestions=[
-                Suggestion(proposal.keyword, proposal.chance, proposal.in_text, kdr)
+                SuggestedKeyword(proposal.keyword, proposal.chance, proposal.in_text, kdr)
                 for proposal, kdr in zip(proposals, each, strict=True)
             ],
             kdr_with_suggestions=together,
@@ -185,7 +242,7 @@ class Auditor:
 
     @cached_property
     def _journals(self) -> pl.DataFrame:
-        return read_parquet(self.journals, ["journal", "spellings", "issns"])
+        return self.selected.journals()
 
 
 def typed_manuscript(
@@ -225,3 +282,33 @@ def _with_keywords(table: pl.DataFrame, source: str | None) -> pl.DataFrame:
         keywords=falls_back.then(lists[1]).otherwise(lists[0]),
         keyword_source=falls_back.then(pl.lit(second)).otherwise(pl.lit(first)),
     ).with_columns(excess=pl.coalesce(past))
+
+
+def auditor_of(run: FinishedRun) -> Auditor:
+    scores = KdrScores.of(run)
+    # Format 1 has them among the run's settings, under the same names.
+    settings = Scoring.stored(scores.facts.get("scoring") or run.settings.get("kdr", {}))
+    rare_words = run.artifact("rare words")
+    folder, facts = rare_words.folder, rare_words.facts
+    trained = WordVectors.load(run.artifact(facts["vectors"]).folder)
+    keys = read_parquet(folder / "composed.parquet")["key"]
+    composed = padded_vectors(folder)[facts["trained"] :, : trained.matrix.shape[1]]
+    encoder = ManuscriptEncoder(
+        Vocabulary(run.artifact("vocabulary").folder),
+        trained,
+        WordVectors(keys, composed, trained.stemmed),
+        np.load(folder / "centre.npy"),
+        settings.compose_rare_words,
+        ContextMap.load(folder),
+    )
+    auditor = Auditor(
+        run.id,
+        settings,
+        run.reading,
+        encoder,
+        KeywordVocabulary.load(run.artifact("keyword vocabulary").folder),
+        scores.peers(),
+        OffTopic.load(run.artifact("keyword threshold").folder),
+        Selected.of(run),
+    )
+    return run.kept_for(auditor)

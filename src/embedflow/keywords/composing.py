@@ -9,8 +9,10 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from embedflow.arrays import load_arrays, save_arrays
 from embedflow.numerics import unit_rows
 from embedflow.text.ragged import Ragged
+from embedflow.text.vocabulary import positions_in
 from embedflow.wordvectors.table import WordVectors
 
 _WINDOW = np.array([step for step in range(-8, 9) if step])  # some five content words each side
@@ -66,12 +68,10 @@ class ContextMap:
     @classmethod
     def load(cls, folder: Path) -> "ContextMap | None":
         """None if the run composed nothing from contexts."""
-        paths = [folder / f"map_{name}.npy" for name in cls.__annotations__]
-        return cls(*map(np.load, paths)) if paths[0].exists() else None
+        return load_arrays(cls, folder, "map_") if (folder / "map_weights.npy").exists() else None
 
     def save(self, folder: Path) -> None:
-        for name, array in vars(self).items():
-            np.save(folder / f"map_{name}.npy", array)
+        save_arrays(self, folder, "map_")
 
     def __call__(self, keys: pl.Series, mean_contexts: np.ndarray) -> np.ndarray:
         # Regression shrinks towards the centre, where a word would be near every other. So only
@@ -131,7 +131,7 @@ def _known_parts(keys: pl.Series, vectors: WordVectors) -> Iterator[tuple[int, i
     starts, sizes = np.array(ranges, int).reshape(-1, 2).T
     key, part = np.nonzero(starts + sizes <= lengths[places, None])
     parts = keys.gather(places[key]).str.slice(pl.Series(starts[part]), pl.Series(sizes[part]))
-    rows = vectors.rows_of_keys(parts)
+    rows = positions_in(vectors.words, parts)
     found = np.column_stack([places[key], starts[part], sizes[part], rows])[rows >= 0]
     taken = [0] * len(keys)  # a bit for each letter
     for place, start, size, row in found.tolist():

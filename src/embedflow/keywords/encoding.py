@@ -7,14 +7,14 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
+from embedflow.keywords.advice import Article
 from embedflow.keywords.composing import ContextMap, contexts, from_spelling, has_vector
-from embedflow.keywords.findings import Article
 from embedflow.keywords.lexicon import Lexicon, stem_frequencies
 from embedflow.numerics import unit_rows
 from embedflow.text.ragged import Ragged, offsets_of
 from embedflow.text.stems import stems_of
-from embedflow.text.tokenizer import Tokens, positions_in, tokenize
-from embedflow.text.vocabulary import Vocabulary
+from embedflow.text.tokenizer import Tokens, tokenize
+from embedflow.text.vocabulary import Vocabulary, positions_in
 from embedflow.wordvectors.table import WordVectors
 
 
@@ -29,7 +29,7 @@ class Encoded:
 
 
 @dataclass(frozen=True)
-class Encoder:
+class ManuscriptEncoder:
     vocabulary: Vocabulary
     trained: WordVectors
     composed: WordVectors
@@ -63,8 +63,8 @@ class Encoder:
     def _encode(self, prose: Tokens, phrases: Tokens, n_keywords: list[int]) -> Iterator[Encoded]:
         """`prose` has every title, then every text."""
         words = pl.concat([prose.words, phrases.words]).unique().sort()
-        prose_ids = prose.ids.mapped(words.search_sorted(prose.words).to_numpy())
-        phrase_ids = phrases.ids.mapped(words.search_sorted(phrases.words).to_numpy())
+        prose_ids = prose.ids.mapped(positions_in(words, prose.words))
+        phrase_ids = phrases.ids.mapped(positions_in(words, phrases.words))
         table = self._look_up(words)
         offsets = offsets_of(np.array(n_keywords, np.int64))
         for number in range(len(n_keywords)):
@@ -79,9 +79,7 @@ class Encoder:
         return stem_frequencies(self.vocabulary)
 
     def _look_up(self, words: pl.Series) -> pl.DataFrame:
-        known = self.vocabulary.words
-        places = known.search_sorted(words).clip(upper_bound=len(known) - 1)
-        in_corpus = np.where(known.gather(places) == words, places.cast(pl.Int64), -1)
+        in_corpus = positions_in(self.vocabulary.words, words)
         stem_of = np.where(in_corpus >= 0, self.vocabulary.stem_of[in_corpus], -1)
         stems = stems_of(words)
         new = np.flatnonzero((stem_of < 0) & stems.is_not_null().to_numpy())
@@ -94,17 +92,18 @@ class Encoder:
                 "key": keys,
                 "in_corpus": in_corpus,
                 "stem": stem_of,
-                "trained": self.trained.rows_of_keys(keys),
-                "composed": self.composed.rows_of_keys(keys),
+                "trained": positions_in(self.trained.words, keys),
+                "composed": positions_in(self.composed.words, keys),
             }
         )
 
     def _stem_ids(self, stems: pl.Series) -> np.ndarray:
         """Stems that the corpus lacks are numbered after its own."""
         known = self.vocabulary.stems
-        places = known.is_in(stems.implode()).arg_true()
-        ids = dict(zip(known.gather(places), places, strict=True))
-        return np.array([ids.setdefault(stem, len(known) + len(ids)) for stem in stems])
+        ids = positions_in(known, stems)
+        unknown = stems.filter(ids < 0)
+        ids[ids < 0] = len(known) + positions_in(unknown.unique(maintain_order=True), unknown)
+        return ids
 
     def _encoded(self, article: Article, table: pl.DataFrame) -> Encoded:
         row_of = np.full(len(table), -1)

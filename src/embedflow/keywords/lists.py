@@ -9,7 +9,7 @@ import polars as pl
 
 from embedflow.keywords.lexicon import Lexicon
 from embedflow.text.ragged import Ragged
-from embedflow.text.stopwords import BREAK
+from embedflow.text.stems import BREAK
 
 # The patterns read a keyword's tokens, in lower case and joined by spaces.
 _PLACEHOLDER = re.compile(
@@ -26,7 +26,7 @@ _FIRST_WORD = r"(?i)^([a-z]?\d.*|n|nil|null|not?|key|keywords?|index|jel|ams|mat
 _RARE = 1e-6
 
 
-class Standing(IntEnum):
+class KeywordStatus(IntEnum):
     COUNTED = 0
     SET_ASIDE = 1
     """A classification code or a placeholder."""
@@ -77,8 +77,8 @@ def sequence_keys(rows: Ragged) -> np.ndarray:
     return row_sums(mixed, rows.offsets)
 
 
-def standings(lists: KeywordLists, lexicon: Lexicon) -> np.ndarray:
-    """The `Standing` of each keyword. Repeats are found before unknown words are dropped."""
+def keyword_statuses(lists: KeywordLists, lexicon: Lexicon) -> np.ndarray:
+    """The `KeywordStatus` of each keyword. Repeats are found before unknown words are dropped."""
     stems = lists.keywords.mapped(lexicon.stem_of)
     in_list = sequence_keys(stems) + lists.list_of_keyword.astype(np.uint64)
     known = row_sums(lexicon.row_of[lists.keywords.values] >= 0, lists.keywords.offsets)
@@ -88,8 +88,8 @@ def standings(lists: KeywordLists, lexicon: Lexicon) -> np.ndarray:
             ~pl.Series(in_list).is_first_distinct().to_numpy(),
             known == 0,
         ],
-        [Standing.SET_ASIDE, Standing.REPEATED, Standing.LOST],
-        Standing.COUNTED,
+        [KeywordStatus.SET_ASIDE, KeywordStatus.REPEATED, KeywordStatus.LOST],
+        KeywordStatus.COUNTED,
     )
 
 

@@ -5,13 +5,15 @@ from pathlib import Path
 
 import numpy as np
 
-from embedflow.keywords.affinity import Affinity
-from embedflow.keywords.distances import keyword_means
+from embedflow.arrays import load_arrays, save_arrays
+from embedflow.keywords.composing import settled
+from embedflow.keywords.kdr import keyword_means
 from embedflow.keywords.lexicon import Lexicon, rarity, specificity
-from embedflow.keywords.logistic import fit_logistic, log_odds
-from embedflow.numerics import unit_rows
-from embedflow.signals import Signals, in_order
+from embedflow.numerics import fit_logistic, log_odds, unit_rows
+from embedflow.signals import Signals, in_order, names_of
 from embedflow.text.ragged import Ragged
+
+_LEAST_CORRELATION = 0.01
 
 _SHARPNESS = 10
 _FORMAT_1_SIGNALS = (
@@ -19,6 +21,43 @@ _FORMAT_1_SIGNALS = (
     *("share in the text", "rarity outside the text", "mean rarity", "log length", "fit"),
     *("squared fit", "closest keyword", "mean kinship", "affinity cosine", "affinity ratio"),
 )
+
+
+@dataclass(frozen=True)
+class Affinity:
+    means: np.ndarray
+    """Of keywords' topics, then of texts' topics."""
+    axes: np.ndarray
+    """For each of the two, the map to coordinates that are correlated only in pairs."""
+    correlations: np.ndarray
+
+    @classmethod
+    def fit(cls, keywords: np.ndarray, texts: np.ndarray) -> "Affinity":
+        """From topic vectors, a keyword's and its text's in each row."""
+        means = np.stack([keywords.mean(axis=0), texts.mean(axis=0)])
+        x, y = (keywords - means[0]).astype(np.float64), (texts - means[1]).astype(np.float64)
+        white_x, white_y = _whitening(x), _whitening(y)
+        left, correlations, right = np.linalg.svd(white_x.T @ (x.T @ y / len(x)) @ white_y)
+        axes = np.stack([white_x @ left, white_y @ right.T])
+        kept = correlations > _LEAST_CORRELATION  # the other axes are arbitrary
+        return cls(
+            means,
+            settled(axes[:, :, kept]).astype(np.float64),
+            settled(np.minimum(correlations[kept], 0.99)),
+        )
+
+    def features(self, keywords: np.ndarray, text: np.ndarray) -> dict[str, np.ndarray]:
+        """For each keyword: a cosine, and the Gaussian log ratio of being paired to being apart."""
+        x, y = (keywords - self.means[0]) @ self.axes[0], (text - self.means[1]) @ self.axes[1]
+        r = self.correlations
+        cosine = (unit_rows(x * r) * unit_rows(y[None] * r)).sum(axis=1)
+        ratio = (x * y - r * (x * x + y * y) / 2) @ (r / (1 - r * r))
+        return {"affinity cosine": cosine, "affinity ratio": ratio}
+
+
+def _whitening(centred: np.ndarray) -> np.ndarray:
+    variances, directions = np.linalg.eigh(centred.T @ centred / len(centred))
+    return directions / np.sqrt(variances + variances.mean() + 1e-9)  # shrunk, as samples are small
 
 
 def evidence(
@@ -79,35 +118,52 @@ class OffTopic:
 
     @classmethod
     def fit(
-        cls,
-        affinity: Affinity,
-        signals: np.ndarray,
-        own: np.ndarray,
-        planted: np.ndarray,
-        rate: float,
-    ) -> "OffTopic":
-        """From the `evidence` on both kinds. At most `rate` of the own keywords are flagged."""
+        cls, keywords: Ragged, lists: Ragged, texts: Ragged, lexicon: Lexicon, rate: float
+    ) -> tuple["OffTopic", float, float]:
+        """Also the shares of own keywords, at most `rate`, and of planted ones that it flags.
+
+        Each row of `lists` has the numbers of the keywords that go with that row of `texts`.
+        """
+        # Two halves, so that the affinity is weighed on lists that it has not seen.
+        first, second = range(0, len(lists), 2), range(1, len(lists), 2)
+        paired = lists.take(np.array(first))
+        affinity = Affinity.fit(
+            lexicon.topics(keywords.take(paired.values)),
+            np.repeat([lexicon.topic(texts[row]) for row in first], paired.lengths, axis=0),
+        )
+        random = np.random.default_rng(0)
+        of_own, of_planted = [], []
+        for row in second:
+            n_own = len(lists[row])
+            donors = (
+                lists[other] for other in random.integers(len(lists), size=n_own) if other != row
+            )
+            both = np.array([*lists[row], *(d[random.integers(len(d))] for d in donors)])
+            signals = evidence(keywords.take(both), texts[row], n_own, lexicon, affinity)
+            features = np.column_stack(list(signals.values()))
+            of_own.append(features[:n_own])
+            of_planted.append(features[n_own:])
+        own, planted = np.concatenate(of_own), np.concatenate(of_planted)
         labels = np.repeat([0, 1], [len(own), len(planted)])
         weights = fit_logistic(np.concatenate([own, planted]), labels).round(3)
         # In a corpus of flawless lists the quantile alone would still blame some keywords.
         threshold = np.maximum(np.quantile(log_odds(own, weights), 1 - rate), 0).round(3)
-        return cls(affinity, signals, weights, threshold)
+        flagged = [float((log_odds(each, weights) > threshold).mean()) for each in (own, planted)]
+        return cls(affinity, names_of(signals), weights, threshold), flagged[0], flagged[1]
 
     @classmethod
     def load(cls, folder: Path) -> "OffTopic | None":
         """None if the corpus had too few lists to learn from."""
-        arrays = {path.stem: np.load(path) for path in folder.glob("*.npy")}
-        if not arrays:
+        if not (folder / "weights.npy").exists():
             return None
-        weights, threshold = arrays.pop("weights"), arrays.pop("threshold")
-        signals = arrays.pop("signals", np.array(_FORMAT_1_SIGNALS))
-        return cls(Affinity(**arrays), signals, weights, threshold)
+        given: dict[str, object] = {"affinity": load_arrays(Affinity, folder)}
+        if not (folder / "signals.npy").exists():
+            given["signals"] = _FORMAT_1_SIGNALS
+        return load_arrays(cls, folder, given=given)
 
     def save(self, folder: Path) -> None:
-        arrays = {**vars(self), **vars(self.affinity)}
-        del arrays["affinity"]
-        for name, array in arrays.items():
-            np.save(folder / f"{name}.npy", array)
+        save_arrays(self, folder, without=["affinity"])
+        save_arrays(self.affinity, folder)
 
     def scores(
         self, keywords: Ragged, text: np.ndarray, n_own: int, lexicon: Lexicon

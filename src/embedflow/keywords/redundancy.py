@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from embedflow.text.stopwords import BREAK, STOP_WORDS
+from embedflow.text.stems import BREAK, STOP_WORDS
 
 # Other function words carry meaning in a keyword: "up-regulation", "out-group".
 _FILLERS = frozenset({BREAK, "a", "an", "and", "for", "of", "the"})

@@ -1,4 +1,4 @@
-"""Keywords that a manuscript could add: the likeliest candidates that repeat no other."""
+"""Keywords that a manuscript could add: its likeliest phrases that repeat no other."""
 
 import json
 import re
@@ -8,12 +8,18 @@ from pathlib import Path
 
 import numpy as np
 
-from embedflow.keywords.candidates import Candidates, candidates
 from embedflow.keywords.encoding import Encoded
-from embedflow.keywords.logistic import log_odds
+from embedflow.keywords.lexicon import rarity
+from embedflow.keywords.lists import row_sums, sequence_keys
 from embedflow.keywords.redundancy import Name
 from embedflow.keywords.vocabulary import KeywordVocabulary
-from embedflow.numerics import logistic
+from embedflow.numerics import log_odds, logistic
+from embedflow.text.ragged import Ragged, spans
+
+_MOST_WORDS = 4
+_MOST_TEXT_WORDS = 3_000
+_MOST_ABSENT = 60
+_JOINING = ["of", "and"]
 
 WEIGHTS_FILE = Path(__file__).with_name("suggestion_weights.json")
 """Written by `python -m benchmarks.keywords_advice --fit`."""
@@ -23,6 +29,108 @@ _LEAST_WORDS = 3
 _LEAST_CHANCE = 0.002
 _ODD_ENDING = -1.0
 _LONGEST_ACRONYM = 6
+
+
+@dataclass(frozen=True)
+class Candidates:
+    own: Ragged
+    """The text's own phrases, as word ids, each in its most keyword-like form."""
+    own_keys: np.ndarray
+    own_features: np.ndarray
+    absent: np.ndarray
+    """The rows of the vocabulary's common keywords that suit the text but are not in it."""
+    absent_features: np.ndarray
+
+
+def candidates(encoded: Encoded, vocabulary: KeywordVocabulary) -> Candidates:
+    lexicon, article = encoded.lexicon, encoded.article
+    text = article.all_text[:_MOST_TEXT_WORDS]
+    keyness = vocabulary.keyness[encoded.in_corpus]
+
+    starts, lengths = _phrase_spans(text, len(article.title), encoded)
+    ends = starts + lengths
+    phrases = Ragged.from_lengths(text[spans(starts, lengths)], lengths)
+    keys = sequence_keys(phrases.mapped(lexicon.stem_of))
+    order = np.lexsort((lengths, -keyness[text[ends - 1], 1], keys))
+    starts, ends = starts[order], ends[order]
+    keys, first, count = np.unique(keys[order], return_index=True, return_counts=True)
+    own = phrases.take(order[first])
+    content = own.where(lexicon.stem_of[own.values] >= 0)
+    size, words = content.lengths, content.values
+
+    def share(of_occurrence: np.ndarray) -> np.ndarray:
+        return np.add.reduceat(of_occurrence * 1.0, first) / count
+
+    def mean(of_word: np.ndarray) -> np.ndarray:
+        return row_sums(of_word, content.offsets) / size
+
+    is_edge = np.append(lexicon.stem_of[text] < 0, True)  # the last serves place -1 too
+    opens, closes = is_edge[starts - 1], is_edge[ends]
+    _, stem_place, stem_count = np.unique(lexicon.stem_of[text], False, True, True)
+    repeats = np.ones(len(lexicon.words))
+    repeats[text] = stem_count[stem_place]
+    topic = lexicon.topic(text)
+    as_keyword, is_single = np.log1p(vocabulary.uses_of(keys)), size == 1
+    fit = lexicon.topics(content) @ topic
+    features = [
+        np.log(count),
+        np.log(count) * is_single,
+        count > 1,
+        share(starts < len(article.title)) > 0,
+        np.log1p(np.minimum.reduceat(starts, first) / 10),
+        np.maximum.reduceat(starts, first) / len(text),
+        is_single,
+        size == 2,
+        size == 3,
+        own.lengths > size,
+        as_keyword > 0,
+        as_keyword,
+        as_keyword * is_single,
+        share(opens),
+        share(closes),
+        share(opens & closes),
+        share(opens & closes) * is_single,
+        mean(keyness[words, 0]),
+        np.minimum.reduceat(keyness[words, 0], content.offsets[:-1]),
+        keyness[words[content.offsets[1:] - 1], 1],
+        mean(rarity(lexicon.frequency[words])),
+        mean(rarity(lexicon.frequency[words])) * is_single,
+        mean(np.log(repeats[words])),
+        fit,
+    ]
+    absent = _absent(vocabulary, keys, lexicon.stem_of[text], topic)
+    return Candidates(own, keys, np.column_stack(features), *absent)
+
+
+def _phrase_spans(text: np.ndarray, title_end: int, encoded: Encoded) -> tuple[np.ndarray, ...]:
+    """The start and length of each run of words that could be a name."""
+    words = encoded.lexicon.words
+    is_content = encoded.lexicon.stem_of[text] >= 0
+    is_name = is_content & words.str.contains(r"\p{L}").to_numpy()[text]
+    divides = ~is_content & ~words.is_in(_JOINING).to_numpy()[text]
+    starts, lengths = np.divmod(np.arange(len(text) * _MOST_WORDS), _MOST_WORDS)
+    last = np.minimum(starts + lengths, len(text) - 1)
+    dividers = np.cumsum(divides)
+    kept = (
+        (starts + lengths < len(text))
+        & is_name[starts]
+        & is_content[last]
+        & (dividers[last] == dividers[starts])
+        & ((starts < title_end) == (last < title_end))
+    )
+    return starts[kept], lengths[kept] + 1
+
+
+def _absent(
+    vocabulary: KeywordVocabulary, own_keys: np.ndarray, stems: np.ndarray, topic: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    common, fit = vocabulary.common_stems, vocabulary.common_topics @ topic
+    covered = row_sums(np.isin(common.values, stems), common.offsets) / common.lengths
+    nearest = np.argsort(-fit - 0.2 * covered, kind="stable")[:_MOST_ABSENT]
+    rows = nearest[~np.isin(vocabulary.common_keys[nearest], own_keys)]
+    uses = np.log(vocabulary.common["uses"].to_numpy()[rows])
+    is_single = common.lengths[rows] == 1
+    return rows, np.column_stack([fit[rows], uses, covered[rows], covered[rows] == 1, is_single])
 
 
 @dataclass(frozen=True)

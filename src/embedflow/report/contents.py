@@ -3,7 +3,6 @@
 from collections.abc import Callable
 
 from embedflow.report.document import Document, Section
-from embedflow.report.left_out import left_out_notes
 from embedflow.report.results import Results
 from embedflow.report.sections import (
     corpus,
@@ -41,7 +40,7 @@ def compose(results: Results) -> Document:
     return Document(
         title=f"{counted(facts['articles'], 'article')}{in_journals}",
         subtitle=f"What their text shows{f', for publications of {span}' if span else ''}",
-        cautions=[*_synthetic(results), *left_out_notes(results.left_out)],
+        cautions=[*_synthetic(results), *results.left_out],
         sections=[section for section in sections if section],
     )
 

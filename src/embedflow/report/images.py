@@ -11,7 +11,7 @@ from matplotlib.axis import Axis as DrawnAxis
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullLocator, PercentFormatter, StrMethodFormatter
 
-from embedflow.report.charts import Axis, Chart, Series
+from embedflow.report.document import Axis, Chart, Series
 
 ImageFormat = Literal["svg", "png"]
 _PIXELS_PER_INCH = 96

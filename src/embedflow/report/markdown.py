@@ -3,8 +3,7 @@
 import base64
 import re
 
-from embedflow.report.charts import Chart
-from embedflow.report.document import Block, Section, Table, Text, Tiles
+from embedflow.report.document import Block, Chart, Section, Table, Text, Tiles
 from embedflow.report.images import draw
 
 _MOST_ROWS = 30

@@ -5,10 +5,21 @@ from typing import Any
 
 import polars as pl
 
-from embedflow.report.charts import Axis, Chart, Guide, Series
-from embedflow.report.document import Column, Document, Finding, Section, Table, Text, table
+from embedflow.intervals import Interval
+from embedflow.report.document import (
+    Axis,
+    Chart,
+    Column,
+    Document,
+    Finding,
+    Guide,
+    Section,
+    Series,
+    Table,
+    Text,
+    table,
+)
 from embedflow.report.wording import bounds, counted, difference, listed, signed
-from embedflow.studies.intervals import Interval
 
 # Variants that mostly move with the model that they vary. The CSV files keep them.
 _MINOR_MEASURES = r"^MRR of (tfidf-|embedding-(tfidf|10k|5k|1k-6k) )"

@@ -2,8 +2,10 @@
 
 import math
 from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING
 
-from embedflow.studies.intervals import Interval
+if TYPE_CHECKING:
+    from embedflow.intervals import Interval
 
 
 def counted(number: int, noun: str) -> str:
@@ -25,13 +27,13 @@ def signed(number: float) -> str:
     return f"{number:+z.{4 if 0 < abs(number) < 0.001 else 3}f}".replace("-", "−")
 
 
-def bounds(interval: Interval) -> str:
+def bounds(interval: "Interval") -> str:
     if math.isnan(interval.low):
         return "too few to tell"
     return f"{signed(interval.low)} to {signed(interval.high)}"
 
 
-def difference(interval: Interval) -> str:
+def difference(interval: "Interval") -> str:
     if math.isnan(interval.low):
         return f"{signed(interval.mean)}, on too few items for an interval"
     return f"{signed(interval.mean)}, 95% interval {bounds(interval)}"
@@ -44,3 +46,12 @@ def by_field(signs: Mapping[str, int], verdicts: Mapping[int, str]) -> str:
         for sign, verdict in verdicts.items()
         if (fields := [field for field in signs if signs[field] == sign])
     )
+
+
+def left_out_notes(reasons: Mapping[str, str], titles: Mapping[str, str]) -> list[str]:
+    """From the reason for each stage that was left out, and the titles of those worth naming."""
+    studies: dict[str, list[str]] = {}
+    for stage, study in titles.items():
+        if stage in reasons:
+            studies.setdefault(reasons[stage], []).append(study)
+    return [f"Left out: {listed(names)}. {reason}" for reason, names in studies.items()]

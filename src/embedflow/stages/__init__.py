@@ -1,1 +1,1 @@
-"""Each stage's inputs, settings and outputs; the graph; the plan."""
+"""The graph, and the build function of each box in it."""

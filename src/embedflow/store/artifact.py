@@ -1,18 +1,64 @@
-"""An artifact: a folder of files with a manifest, named by the digest of its content."""
+"""An artifact, a folder named by the digest of its content, and the recipe that decides it."""
 
+import json
 from dataclasses import asdict, dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from embedflow.files import read_json, sync, write_json
 from embedflow.store.digests import DigestMemo, digest_of_file, digest_of_value
-from embedflow.store.recipe import Recipe
+
+_MOST_NAMED = 3
 
 FORMAT = 2
 """The version of the workspace's layout and of every record in it. Earlier ones are read too."""
 
 _MANIFEST = "manifest.json"
 _MEMO = ".digests.json"
+
+
+@dataclass(frozen=True)
+class Recipe:
+    stage: str
+    settings: dict[str, Any]
+    inputs: dict[str, str]
+    """The content digest of each upstream artifact and outside file."""
+    code: dict[str, str]
+    libraries: dict[str, str]
+
+    @cached_property
+    def key(self) -> str:
+        return digest_of_value([self.stage, self.settings, self.inputs, self.code, self.libraries])
+
+    def changes_since(self, earlier: "Recipe") -> list[str]:
+        """The differences in words, such as "vectors.dimensions 300 → 100"."""
+        changes = [
+            f"{key} {_shown(earlier.settings.get(key))} → {_shown(self.settings.get(key))}"
+            for key in _differing(earlier.settings, self.settings)
+        ]
+        changes += [
+            f"{name} {earlier.libraries.get(name)} → {self.libraries.get(name)}"
+            for name in _differing(earlier.libraries, self.libraries)
+        ]
+        if modules := _differing(earlier.code, self.code):
+            changes.append(f"code changed in {_listed(modules)}")
+        if inputs := _differing(earlier.inputs, self.inputs):
+            changes.append(f"{_listed(inputs)} changed")
+        return changes
+
+
+def _differing(before: dict[str, Any], after: dict[str, Any]) -> list[str]:
+    return [key for key in before | after if before.get(key) != after.get(key)]
+
+
+def _shown(value: Any) -> str:
+    return "none" if value is None else value if isinstance(value, str) else json.dumps(value)
+
+
+def _listed(names: list[str]) -> str:
+    more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
+    return ", ".join(names[:_MOST_NAMED]) + more
 
 
 @dataclass(frozen=True)

@@ -7,16 +7,15 @@ from pathlib import Path
 from typing import Any
 
 from embedflow.files import read_json, sync, write_json
-from embedflow.store.artifact import Artifact, read_artifact, seal
+from embedflow.store.artifact import Artifact, Recipe, read_artifact, seal
 from embedflow.store.digests import digest_of_value
-from embedflow.store.layout import Layout
+from embedflow.store.layout import WorkspaceLayout
 from embedflow.store.leases import Lease
-from embedflow.store.recipe import Recipe
 
 
 @dataclass(frozen=True)
 class Cache:
-    layout: Layout
+    layout: WorkspaceLayout
     lease: Lease | None = None
     """Without one the cache can be looked at, but `gc` may remove what was found."""
 
@@ -77,7 +76,7 @@ class Cache:
         return _read_checked(self.layout.index / f"{recipe.key}.json")
 
 
-def move_to_trash(layout: Layout, path: Path) -> Path:
+def move_to_trash(layout: WorkspaceLayout, path: Path) -> Path:
     """Take a folder out of sight in one step, so that nobody sees it half deleted."""
     layout.trash.mkdir(exist_ok=True)
     return path.rename(layout.trash / secrets.token_hex(8))

@@ -11,7 +11,7 @@ MARKER = "embedflow-workspace.json"
 
 
 @dataclass(frozen=True)
-class Layout:
+class WorkspaceLayout:
     root: Path
 
     @property

@@ -7,23 +7,21 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
 
 from filelock import FileLock, Timeout
 
-from embedflow.store.layout import Layout
+from embedflow.outputs import Reader
+from embedflow.store.layout import WorkspaceLayout
 
 COLLECTING = "collecting"
 """The lock that `gc` holds between choosing what to remove and moving it away."""
-
-Reader = TypeVar("Reader")
 
 _READER = ".reader"
 
 
 @dataclass(frozen=True)
 class Lease:
-    layout: Layout
+    layout: WorkspaceLayout
     run_id: str
 
     def hold(self, digest: str) -> None:
@@ -38,13 +36,13 @@ class Lease:
 
 
 @contextmanager
-def leased(layout: Layout, run_id: str) -> Iterator[Lease]:
+def leased(layout: WorkspaceLayout, run_id: str) -> Iterator[Lease]:
     layout.leases.mkdir(exist_ok=True)
     with layout.lock(f"run {run_id}"):
         yield Lease(layout, run_id)
 
 
-def reading(layout: Layout, run_id: str, reader: Reader) -> Reader:
+def reading(layout: WorkspaceLayout, run_id: str, reader: Reader) -> Reader:
     """Keep the run for as long as the reader exists."""
     path = layout.leases / f"{run_id}.{secrets.token_hex(4)}{_READER}"
     lock = FileLock(path, thread_local=False)
@@ -54,7 +52,7 @@ def reading(layout: Layout, run_id: str, reader: Reader) -> Reader:
     return reader
 
 
-def in_use(layout: Layout, seconds: float) -> tuple[set[str], list[Path]]:
+def in_use(layout: WorkspaceLayout, seconds: float) -> tuple[set[str], list[Path]]:
     """The run ids and digests that are held, and the leases that have lapsed.
 
     The lease of a run that did not finish lapses so many seconds after its last stage.

@@ -4,18 +4,36 @@ import errno
 import shutil
 from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import suppress
+from dataclasses import asdict, dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
+
+from filelock import FileLock
 
 from embedflow.corpus.discovery import RESULTS_LIST, listed_results
 from embedflow.errors import InputError
 from embedflow.files import read_json, sync, write_json
+from embedflow.spreadsheet import write_rows
 from embedflow.store.digests import digest_of_file
 
+EARLIER = "earlier_results.csv"
+
 _INCOMING = ".embedflow-incoming"
+_LOCK = ".embedflow-lock"
 
 Writers = Mapping[str, Callable[[Path], object]]
 """Each makes its file at the path that it is given."""
+
+_OWNERS = {"stages.csv": "a run", "sweep.csv": "a sweep"}
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Of a result file: its run's id, and the digest of the articles that the run read."""
+
+    run: str | None = None
+    corpus: str | None = None
 
 
 def check_no_collision(folder: Path, names: Iterable[str]) -> None:
@@ -32,13 +50,35 @@ def check_no_collision(folder: Path, names: Iterable[str]) -> None:
         )
 
 
-def write_results(
-    folder: Path, writers: Writers, *, keep: Collection[str] = (), origin: Any = None
-) -> None:
-    """Replace the earlier results, all or none. Those named in `keep` stay as they are.
+def deliver(
+    folder: Path,
+    writers: Writers,
+    origin: Origin | None = None,
+    replaces: Collection[str] | None = None,
+    unnoted: Callable[[], Origin] = Origin,
+) -> dict[str, Origin]:
+    """Replace the earlier results, all or none; if `replaces` is given, only those that it names.
 
-    `origin` is noted for each new file, for `earlier_results` to give back.
+    Gives the others, which stay. `unnoted` tells the origin of those that have none.
     """
+    check_no_collision(folder, ())
+    folder.mkdir(parents=True, exist_ok=True)
+    with FileLock(folder / _LOCK):
+        noted, kept = _origins(folder), {}
+        for name in sorted(listed_results(folder)):
+            if replaces is not None and name not in replaces and (folder / name).exists():
+                kept[name] = Origin(**noted[name]) if noted.get(name) else unnoted()
+        if kept and origin:
+            rows = [
+                (n, o.run, "yes" if o.corpus == origin.corpus else "no") for n, o in kept.items()
+            ]
+            header = "file", "run", "same_articles"
+            writers = {**writers, EARLIER: partial(write_rows, [header, *rows])}
+        _replace(folder, writers, kept, origin and asdict(origin))
+    return kept
+
+
+def _replace(folder: Path, writers: Writers, keep: Collection[str], origin: object) -> None:
     check_no_collision(folder, writers)
     incoming = folder / _INCOMING
     shutil.rmtree(incoming, ignore_errors=True)
@@ -64,12 +104,6 @@ def write_results(
         write_json(folder / RESULTS_LIST, {"files": files, "origins": origins})
     finally:
         shutil.rmtree(incoming, ignore_errors=True)
-
-
-def earlier_results(folder: Path) -> dict[str, Any]:
-    """The origin of each result file that is in the folder."""
-    origins = _origins(folder)
-    return {name: origins.get(name) for name in listed_results(folder) if (folder / name).exists()}
 
 
 def _swap(folder: Path, names: list[str]) -> None:
@@ -103,7 +137,8 @@ def remove_results(folder: Path) -> None:
     for name in listed:
         if _is_ours(folder, name, listed):
             (folder / name).unlink()
-    (folder / RESULTS_LIST).unlink(missing_ok=True)
+    for own in (RESULTS_LIST, _LOCK):
+        (folder / own).unlink(missing_ok=True)
     with suppress(OSError):
         folder.rmdir()
 
@@ -115,3 +150,11 @@ def _origins(folder: Path) -> dict[str, Any]:
 def _is_ours(folder: Path, name: str, listed: Mapping[str, list[str]]) -> bool:
     path = folder / name
     return name in listed and path.is_file() and digest_of_file(path) in listed[name]
+
+
+def check_free_for(folder: Path, names: Collection[str]) -> None:
+    """Writing results removes the earlier ones, which is wanted only of the same command's."""
+    for marker, owner in _OWNERS.items():
+        if marker not in names and (folder / marker).exists():
+            raise InputError(f"{folder} holds the results of {owner}. Choose another --out.")
+    check_no_collision(folder.absolute(), names)

@@ -10,9 +10,11 @@ from typing import Any, get_origin
 
 from embedflow.errors import InputError
 from embedflow.files import read_json, sync, write_json
+from embedflow.outputs import Reader
 from embedflow.store.artifact import FORMAT, Artifact, read_artifact
 from embedflow.store.digests import digest_of_value
-from embedflow.store.layout import Layout
+from embedflow.store.layout import WorkspaceLayout
+from embedflow.store.leases import reading
 
 CURRENT = "current"
 _RECORD = "run.json"
@@ -34,10 +36,25 @@ def check_run_name(name: str) -> None:
 
 
 @dataclass(frozen=True)
+class Figures:
+    """What a run found. None, or empty, where it lacks the stage."""
+
+    articles: int | None
+    journals: int | None
+    candidates: int | None
+    coverage: dict[str, float]
+    """The share of the articles with each field."""
+    best_models: dict[str, dict[str, Any]]
+    """For each field that was ranked, the row of the metrics with the highest MRR."""
+    mean_kdr: dict[tuple[str, str | None], float]
+    """By the keywords' source and origin."""
+
+
+@dataclass(frozen=True)
 class RunRecord:
     """Every field after `artifacts` has a default, which stands in where a record lacks it."""
 
-    layout: Layout
+    layout: WorkspaceLayout
     id: str
     started: str
     artifacts: dict[str, list[str]]
@@ -83,6 +100,29 @@ class RunRecord:
         return [row | {"seconds": s} for row, s in zip_longest(rows, seconds[: len(rows)])]
 
     @property
+    def figures(self) -> Figures:
+        corpus, lists = (
+            self.facts.get("select", {}),
+            self.facts.get("kdr", {}).get("statistics", []),
+        )
+        ranked = sorted((r for r in self.metrics if r["mrr"] is not None), key=lambda r: r["mrr"])
+        return Figures(
+            corpus.get("articles"),
+            corpus.get("journals"),
+            self.facts.get("split", {}).get("journals"),
+            corpus.get("coverage", {}),
+            {row["field"]: row for row in ranked},
+            {(r["keyword_source"], r["origin"]): r["mean"] for r in lists if r["mean"] is not None},
+        )
+
+    @property
+    def file_names(self) -> list[str]:
+        """The store knows files by their place in the input; the user knows them by name."""
+        paths = [file["path"] for file in self.inputs if file["digest"]]
+        names = [Path(path).name for path in paths]
+        return names if len(set(names)) == len(names) else paths
+
+    @property
     def corpus_digest(self) -> str:
         """The same for runs that read the same files in the same way."""
         files = sorted(filter(None, (file.get("digest") for file in self.inputs)))
@@ -99,6 +139,10 @@ class RunRecord:
 
     def has(self, stage: str) -> bool:
         return stage in self.artifacts
+
+    def kept_for(self, reader: Reader) -> Reader:
+        """Keep `gc` away from the run for as long as the reader exists."""
+        return reading(self.layout, self.id, reader)
 
     def source_of(self, stage: str) -> "RunRecord":
         """The run that answers for the stage: this one, unless it did other studies alone."""
@@ -141,7 +185,7 @@ class RunRecord:
 
 @dataclass(frozen=True)
 class Runs:
-    layout: Layout
+    layout: WorkspaceLayout
 
     def all(self) -> list[RunRecord]:
         """Every run that has a readable record, oldest first."""

@@ -1,11 +1,12 @@
 """A workspace: the folder that holds the cache and the history of runs."""
 
+from dataclasses import dataclass
 from pathlib import Path
 
 from embedflow.errors import InputError
 from embedflow.files import read_json, write_json
-from embedflow.store.artifact import FORMAT
-from embedflow.store.layout import MARKER, Layout
+from embedflow.store.artifact import FORMAT, forget_digests, read_artifact
+from embedflow.store.layout import MARKER, WorkspaceLayout
 from embedflow.store.runs import Runs
 
 DEFAULT_WORKSPACE = Path(".embedflow")
@@ -16,7 +17,7 @@ class Workspace:
 
     def __init__(self, path: str | Path = DEFAULT_WORKSPACE) -> None:
         self.path = Path(path).expanduser().absolute()
-        self.layout = Layout(self.path)
+        self.layout = WorkspaceLayout(self.path)
         self.runs = Runs(self.layout)
         found = read_json(self.path / MARKER).get("format", FORMAT)
         if found not in range(1, FORMAT + 1):
@@ -52,3 +53,29 @@ class Workspace:
                 f"There is no workspace at {self.path}. "
                 "Run `embedflow run INPUT` first, or give --workspace."
             )
+
+
+@dataclass(frozen=True)
+class Verification:
+    artifacts: int
+    size: int
+    faults: list[str]
+
+
+def verify(workspace: Workspace) -> Verification:
+    """Hash every file again, trusting no remembered digest."""
+    sound, faults = {}, {}
+    runs = workspace.runs.all()
+    for folder in sorted(workspace.layout.artifacts.glob("*")):
+        if artifact := read_artifact(folder, rehash=True):
+            sound[folder.name] = artifact.size
+        elif folder.exists():
+            forget_digests(folder)  # so that the next run sees the damage too, and rebuilds
+            faults[folder.name] = f"artifact {folder.name} is damaged"
+    for run in runs:
+        for stage, digests in run.artifacts.items():
+            for digest in set(digests) - sound.keys():
+                faults[digest] = f"{stage} of run {run.id} is damaged or missing ({digest})"
+    for folder in workspace.runs.unreadable():
+        faults[folder.name] = f"the record of run {folder.name} is damaged"
+    return Verification(len(sound), sum(sound.values()), list(faults.values()))

@@ -3,6 +3,12 @@
 from dataclasses import dataclass
 
 import numpy as np
+import polars as pl
+
+from embedflow.engine.stage import Job
+from embedflow.errors import Unsuitable
+from embedflow.studies.words import commonest_words
+from embedflow.text.vocabulary import Vocabulary
 
 
 @dataclass(frozen=True)
@@ -31,4 +37,26 @@ def fit_power_law(counts: np.ndarray) -> PowerLaw:
         exponent=float(-slope),
         r_squared=float(np.corrcoef(x, y)[0, 1] ** 2),
         top_fifth_share=float(counts[: round(len(counts) / 5)].sum() / counts.sum()),
+    )
+
+
+def build(job: Job) -> None:
+    vocabulary = Vocabulary(job.artifact("vocabulary").folder)
+    counts = vocabulary.stem_counts[vocabulary.stem_counts > 0]
+    if len(counts) < 5 or counts[0] == counts[-1]:
+        raise Unsuitable("The corpus has too few words for their frequencies to show a pattern.")
+    law = fit_power_law(counts)
+    words = commonest_words(
+        vocabulary.words, vocabulary.word_counts, vocabulary.stem_of, len(vocabulary.stem_counts)
+    )
+    pl.DataFrame(
+        {
+            "rank": law.ranks,
+            "word": words[law.ranks - 1],
+            "count": counts[law.ranks - 1],
+            "fitted": law.scale * law.ranks**-law.exponent,
+        }
+    ).write_parquet(job.out / "frequencies.parquet")
+    job.facts.update(
+        exponent=law.exponent, r_squared=law.r_squared, top_fifth_share=law.top_fifth_share
     )

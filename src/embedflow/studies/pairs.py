@@ -5,7 +5,15 @@ from difflib import SequenceMatcher
 import numpy as np
 import polars as pl
 
-from embedflow.studies.neighbours import nearest_others
+from embedflow.arrays import blocks
+from embedflow.engine.stage import Job
+from embedflow.errors import Unsuitable
+from embedflow.spreadsheet import write_csv
+from embedflow.studies.words import CorpusWords, are_readable, open_words
+from embedflow.text.corpus import TokenCorpus
+from embedflow.wordvectors.similarity import nearest_others
+
+_COMMON_WORDS = 5000  # rarer words have less reliable vectors, and are often names
 
 
 def related_pairs(words: pl.Series, vectors: np.ndarray) -> pl.DataFrame:
@@ -27,3 +35,26 @@ def related_pairs(words: pl.Series, vectors: np.ndarray) -> pl.DataFrame:
 
 def _are_one_word(first: str, second: str) -> bool:
     return first[:5] == second[:5] or SequenceMatcher(None, first, second).ratio() >= 0.8
+
+
+def build(job: Job) -> None:
+    words = open_words(job)
+    is_term = are_readable(words.words) & _are_title_words(job, words)
+    common = np.flatnonzero(is_term)[:_COMMON_WORDS]
+    if len(common) < 2:
+        raise Unsuitable("Fewer than two words have a vector.")
+    pairs = related_pairs(words.words[common], words.vectors[common])
+    pairs = pairs.head(job.settings.studies.word_pairs)
+    pairs.write_parquet(job.out / "pairs.parquet")
+    write_csv(pairs, job.out / "word_pairs.csv")
+    job.facts["words"] = len(common)
+
+
+def _are_title_words(job: Job, words: CorpusWords) -> np.ndarray:
+    """A domain's terms reach its titles. Months, numerals and connectives stay in abstracts."""
+    corpus = TokenCorpus.of(job)
+    in_titles = np.zeros(words.row_of_word.max() + 1)
+    for block in blocks(corpus.n_articles):
+        rows = corpus.words("title", np.arange(block.start, block.stop)).mapped(words.row_of_word)
+        in_titles += np.bincount(rows.values, minlength=len(in_titles))
+    return in_titles[words.rows] / words.counts >= 0.5 * in_titles.sum() / words.counts.sum()

@@ -3,14 +3,18 @@
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 import polars as pl
 
 from embedflow.arrays import mapped
+from embedflow.outputs import Outputs
 from embedflow.text.ragged import Ragged
-from embedflow.text.shard import PHRASE_LENGTHS, PHRASES
 from embedflow.text.vocabulary import Vocabulary
+
+PHRASES = "keywords"
+PHRASE_LENGTHS = "keyword_lengths"
 
 
 @dataclass(frozen=True)
@@ -18,6 +22,10 @@ class TokenCorpus:
     """Holds only a path, so it is cheap to send to a worker."""
 
     folder: Path
+
+    @classmethod
+    def of(cls, outputs: Outputs) -> Self:
+        return cls(outputs.artifact("vocabulary").folder)
 
     @cached_property
     def vocabulary(self) -> Vocabulary:

@@ -12,7 +12,7 @@ import polars as pl
 from embedflow.characters import GREEK_NAMES
 from embedflow.text.chunks import chunked
 from embedflow.text.ragged import Ragged
-from embedflow.text.stopwords import BREAK, STOP_WORDS
+from embedflow.text.stems import BREAK, STOP_WORDS
 
 TOKENIZER = "english-words"
 """Stored with every model. Other tokens or stems for the same text call for another name."""
@@ -74,13 +74,6 @@ def merged(dictionaries: Sequence[pl.Series]) -> tuple[pl.Series, list[np.ndarra
     places[order.to_numpy()] = np.cumsum(is_new.to_numpy()) - 1
     ends = np.cumsum([len(words) for words in dictionaries])
     return in_order.filter(is_new), np.split(places, ends[:-1])
-
-
-def positions_in(dictionary: pl.Series, words: pl.Series) -> np.ndarray:
-    """The place of each word in a dictionary of distinct words; -1 where it is not there."""
-    known = dictionary.to_frame("word").with_columns(place=pl.int_range(pl.len(), dtype=pl.Int32))
-    found = words.to_frame("word").join(known, on="word", how="left", maintain_order="left")
-    return found["place"].fill_null(-1).to_numpy()
 
 
 def _split(chunks: pl.Series) -> pl.Series:

@@ -11,6 +11,8 @@ from embedflow.arrays import mapped
 from embedflow.tables import read_parquet
 from embedflow.text.stems import stems_of
 
+_FEW = 8
+
 
 @dataclass(frozen=True)
 class Vocabulary:
@@ -24,7 +26,7 @@ class Vocabulary:
     @cached_property
     def words(self) -> pl.Series:
         """Sorted; a word's place is its id."""
-        return read_parquet(self.folder / "words.parquet")["word"]
+        return read_parquet(self.folder / "words.parquet")["word"].set_sorted()
 
     @cached_property
     def stems(self) -> pl.Series:
@@ -63,3 +65,17 @@ def write_vocabulary(folder: Path, words: pl.Series, word_counts: np.ndarray) ->
     np.save(folder / "stem_counts.npy", stems["count"].to_numpy())
     np.save(folder / "stem_of.npy", stem_of.to_numpy())
     return Vocabulary(folder)
+
+
+def positions_in(dictionary: pl.Series, words: pl.Series) -> np.ndarray:
+    """The place of each word in a dictionary of distinct words; -1 where it is not there."""
+    if len(words) * _FEW < len(dictionary) and dictionary.flags["SORTED_ASC"]:
+        places = dictionary.search_sorted(words.fill_null("")).clip(upper_bound=len(dictionary) - 1)
+        is_there = dictionary.gather(places).eq_missing(words).to_numpy()
+        return np.where(is_there, places.to_numpy().astype(np.int32), np.int32(-1))
+    known = dictionary.to_frame("word").with_columns(place=pl.int_range(pl.len(), dtype=pl.Int32))
+    if len(words) * _FEW < len(dictionary):
+        # Hashing only the words asked for keeps a question quick in a table of millions.
+        known = known.filter(dictionary.is_in(words.implode()))
+    found = words.to_frame("word").join(known, on="word", how="left", maintain_order="left")
+    return found["place"].fill_null(-1).to_numpy(writable=True)

@@ -1,8 +1,13 @@
-"""The app: its routers, and the rules that hold for every request."""
+"""The app: its routers, the rules that hold for every request, and its socket."""
 
+import socket
+import sys
 from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
 from importlib.metadata import version
+from ipaddress import ip_address
 
+import uvicorn
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.middleware.trustedhost import TrustedHostMiddleware
@@ -13,8 +18,7 @@ from embedflow.errors import InputError
 from embedflow.store.runs import CURRENT
 from embedflow.store.workspace import Workspace
 from embedflow.web import finder, keywords
-from embedflow.web.following import FollowedRun
-from embedflow.web.pages import page
+from embedflow.web.routes import AnsweringRun, page
 
 MOST_REQUEST_BYTES = 1_000_000
 LOOPBACK_NAMES = ("localhost", "127.0.0.1", "[::1]")
@@ -41,7 +45,7 @@ def create_app(workspace: Workspace, run: str = CURRENT, hosts: Sequence[str] = 
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
         exception_handlers={InputError: _refuse, RequestValidationError: _refuse},
     )
-    app.state.followed = FollowedRun(workspace.runs, run)
+    app.state.answering = AnsweringRun(workspace.runs, run)
     for router in _ROUTERS:
         app.include_router(router)
     app.mount("/static", StaticFiles(packages=[("embedflow.web", "static")]))
@@ -69,3 +73,29 @@ async def _refuse(request: Request, error: Exception) -> JSONResponse:
         faults = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors()[:5])
         message = "; ".join(faults)
     return JSONResponse({"detail": message}, status_code=422)
+
+
+def listen(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        listener = socket.create_server((host, port), family=family)
+    except (OSError, OverflowError) as error:
+        raise InputError(
+            f"Cannot listen on {host}, port {port}: {error}. Choose another --port or --host."
+        ) from None
+    # Without this, each answer on a kept connection waits 40 ms for an acknowledgement.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    if not ip_address(listener.getsockname()[0]).is_loopback:
+        print("The app has no password: anyone who can reach it can ask it.", file=sys.stderr)
+    return listener
+
+
+def name_in_url(host: str) -> str:
+    return f"[{host}]" if ":" in host else host
+
+
+def serve(app: FastAPI, listener: socket.socket) -> None:
+    """Until Ctrl-C. No request is logged."""
+    config = uvicorn.Config(app, access_log=False, log_level="warning", server_header=False)
+    with suppress(KeyboardInterrupt):
+        uvicorn.Server(config).run([listener])

@@ -9,9 +9,8 @@ from pydantic import BaseModel, ConfigDict, Field
 from embedflow.corpus.manuscripts import Manuscripts
 from embedflow.finder.answers import Answer, Competitor, Fit
 from embedflow.finder.filters import JournalFilter
-from embedflow.stages.finder.opening import finder_of
-from embedflow.web.following import Followed
-from embedflow.web.pages import page
+from embedflow.finder.finder import finder_of
+from embedflow.web.routes import Answering, page
 
 MOST_JOURNALS = 100
 
@@ -84,9 +83,9 @@ def finder_page() -> HTMLResponse:
 
 
 @router.post("/api/recommend")
-def recommend(question: Question, followed: Followed) -> Recommendation:
+def recommend(question: Question, answering: Answering) -> Recommendation:
     """The likeliest journals for a manuscript, with the evidence for each."""
-    finder = followed.get("finder", finder_of)
+    finder = answering.get("finder", finder_of)
     selection = finder.select(question.among)
     answer = finder.recommend(
         question.title,
@@ -95,13 +94,13 @@ def recommend(question: Question, followed: Followed) -> Recommendation:
         among=selection,
         size_prior=question.size_prior,
     )
-    return Recommendation(**vars(answer), notes=(*followed.caveats("finder"), *selection.notes))
+    return Recommendation(**vars(answer), notes=(*answering.caveats("finder"), *selection.notes))
 
 
 @router.post("/api/scope")
-def scope(question: ScopeQuestion, followed: Followed) -> Fit:
+def scope(question: ScopeQuestion, answering: Answering) -> Fit:
     """How well a submission fits a journal, with better homes if it does not."""
-    (fit,) = followed.get("finder", finder_of).scope(
+    (fit,) = answering.get("finder", finder_of).scope(
         question.journal,
         Manuscripts.from_text(question.title, question.abstract),
         top=question.top,
@@ -112,15 +111,15 @@ def scope(question: ScopeQuestion, followed: Followed) -> Fit:
 
 
 @router.get("/api/competitors")
-def competitors(journal: str, followed: Followed, top: int = 10) -> list[Competitor]:
+def competitors(journal: str, answering: Answering, top: int = 10) -> list[Competitor]:
     """The journals that this one's own articles would most likely go to instead."""
-    return followed.get("finder", finder_of).competitors(journal, top=top)
+    return answering.get("finder", finder_of).competitors(journal, top=top)
 
 
 @router.get("/api/journals")
-def journals(followed: Followed) -> Catalogue:
+def journals(answering: Answering) -> Catalogue:
     """Every candidate journal, with its place on the map."""
-    finder = followed.get("finder", finder_of)
+    finder = answering.get("finder", finder_of)
     rows = finder.journals.select(list(Candidate.model_fields)).to_dicts()
     candidates = [Candidate(**row) for row in rows]
     return Catalogue(run=finder.run, size_prior=finder.size_prior, journals=candidates)

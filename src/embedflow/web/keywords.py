@@ -4,11 +4,14 @@ from fastapi import APIRouter
 from fastapi.responses import HTMLResponse
 from pydantic import BaseModel, ConfigDict, Field
 
-from embedflow.keywords.audit import Audit
-from embedflow.keywords.auditor import MOST_KEYWORDS, MOST_SUGGESTIONS, SUGGESTIONS
-from embedflow.stages.keywords.asking import auditor_of
-from embedflow.web.following import Followed
-from embedflow.web.pages import page
+from embedflow.keywords.auditor import (
+    MOST_KEYWORDS,
+    MOST_SUGGESTIONS,
+    SUGGESTIONS,
+    Audit,
+    auditor_of,
+)
+from embedflow.web.routes import Answering, page
 
 router = APIRouter()
 
@@ -33,11 +36,11 @@ class KeywordQuestion(BaseModel):
 
 
 @router.get("/keywords", include_in_schema=False)
-def keywords_page(followed: Followed) -> HTMLResponse:
-    return page("keywords.html", "/keywords", caveats=followed.caveats("kdr"))
+def keywords_page(answering: Answering) -> HTMLResponse:
+    return page("keywords.html", "/keywords", caveats=answering.caveats("kdr"))
 
 
 @router.post("/api/keywords")
-def keywords(question: KeywordQuestion, followed: Followed) -> Audit:
+def keywords(question: KeywordQuestion, answering: Answering) -> Audit:
     """A list's KDR and percentile, flags for each keyword, and keywords to add."""
-    return followed.get("kdr", auditor_of).audit(**question.model_dump())
+    return answering.get("kdr", auditor_of).audit(**question.model_dump())

@@ -1,4 +1,4 @@
-"""Convert a file of pretrained vectors into a table under the tokenizer's spellings."""
+"""Vectors that were trained elsewhere: from their file to a table that fits a corpus."""
 
 import gzip
 import struct
@@ -11,12 +11,11 @@ import polars as pl
 
 from embedflow.arrays import blocks
 from embedflow.errors import InputError
-from embedflow.text.stems import stems_of
-from embedflow.text.stopwords import STOP_WORDS
+from embedflow.text.stems import STOP_WORDS, stems_of
 from embedflow.text.tokenizer import tokenize
+from embedflow.text.vocabulary import Vocabulary, positions_in
 from embedflow.wordvectors.formats import Batch, opened, read_batches
-from embedflow.wordvectors.subwords import Subwords
-from embedflow.wordvectors.table import WordVectors, finite_rows
+from embedflow.wordvectors.table import Subwords, WordVectors, finite_rows
 
 _FASTTEXT_MAGIC = struct.pack("<i", 793712314)
 # Stemming again leaves nearly all stems alone, and about half of a language's common words.
@@ -107,3 +106,31 @@ def _as_tokens(spellings: pl.Series) -> pl.Series:
     is_name = (token == spelling) & ~token.is_in(STOP_WORDS)  # IT, WHO
     is_whole = ~spelling.str.contains(r"^\W|[^\w+#]$|_|['’]s$")
     return table.select(pl.when(is_whole & (is_name | ~is_function_word)).then(token)).to_series()
+
+
+def adopted(source: WordVectors, vocabulary: Vocabulary, *, whole: bool) -> WordVectors:
+    """The vectors unchanged, ordered by the corpus's frequencies.
+
+    Rows that the corpus never uses, and subwords, are kept only if `whole`.
+    """
+    if source.stemmed:
+        source_rows = np.append(positions_in(source.words, vocabulary.stems), -1)[
+            vocabulary.stem_of
+        ]
+    else:
+        source_rows = np.where(
+            vocabulary.stem_of >= 0, positions_in(source.words, vocabulary.words), -1
+        )
+    known = source_rows >= 0
+    counts = np.bincount(source_rows[known], vocabulary.word_counts[known], len(source.words))
+    rows = np.arange(len(counts)) if whole else np.unique(source_rows[known])
+    rows = rows[np.argsort(-counts[rows], kind="stable")]
+    renumbered = np.full(len(counts) + 1, -1, np.int32)
+    renumbered[rows] = np.arange(len(rows))
+    return WordVectors(
+        source.words.gather(rows),
+        source.matrix[rows],
+        source.stemmed,
+        renumbered[source_rows],
+        source.subwords if whole else None,
+    )

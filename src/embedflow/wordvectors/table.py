@@ -1,17 +1,48 @@
-"""A table of word vectors, and its folder on disk."""
+"""A table of word vectors with any subwords, and its folder on disk."""
 
 import json
 from dataclasses import dataclass, field
-from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
-from embedflow.arrays import blocks, mapped
+from embedflow.arrays import blocks, load_arrays, mapped, save_arrays
 from embedflow.tables import read_parquet
 from embedflow.text.stems import stems_of
-from embedflow.wordvectors.subwords import Subwords
+from embedflow.text.vocabulary import positions_in
+
+_FNV_OFFSET, _FNV_PRIME = 2166136261, 16777619
+
+
+@dataclass(frozen=True)
+class Subwords:
+    matrix: np.ndarray
+    """A row for each hash bucket."""
+    shortest: int
+    longest: int
+
+    def buckets(self, word: str) -> list[int]:
+        marked = f"<{word}>"
+        return [
+            _hash(marked[start : start + size]) % len(self.matrix)
+            for size in range(self.shortest, self.longest + 1)
+            for start in range(len(marked) - size + 1)
+            if marked[start : start + size] not in ("<", ">")
+        ]
+
+    def vector(self, word: str) -> np.ndarray:
+        """The mean of the n-grams' vectors; zero for a word too short to have any."""
+        buckets = self.buckets(word)
+        return self.matrix[buckets].sum(axis=0) / max(len(buckets), 1)
+
+
+def _hash(ngram: str) -> int:
+    """FNV-1a over signed bytes, as fastText has it."""
+    state = _FNV_OFFSET
+    for byte in memoryview(ngram.encode()).cast("b"):
+        state = (state ^ byte) * _FNV_PRIME & 0xFFFFFFFF
+    return state
 
 
 @dataclass(frozen=True)
@@ -29,18 +60,16 @@ class WordVectors:
     def load(cls, folder: Path) -> "WordVectors":
         layout = json.loads((folder / "table.json").read_text())
         sizes = layout["subword_sizes"]
-        return cls(
-            read_parquet(folder / "words.parquet")["word"],
-            mapped(folder / "matrix.npy"),
-            layout["stemmed"],
-            mapped(folder / "row_of_word.npy"),
-            Subwords(mapped(folder / "subwords.npy"), *sizes) if sizes else None,
-        )
+        given = {
+            "words": read_parquet(folder / "words.parquet")["word"],
+            "stemmed": layout["stemmed"],
+            "subwords": Subwords(mapped(folder / "subwords.npy"), *sizes) if sizes else None,
+        }
+        return load_arrays(cls, folder, given=given)
 
     def save(self, folder: Path) -> None:
         self.words.to_frame("word").write_parquet(folder / "words.parquet")
-        np.save(folder / "matrix.npy", self.matrix)
-        np.save(folder / "row_of_word.npy", self.row_of_word)
+        save_arrays(self, folder, without=["words", "stemmed", "subwords"])
         sizes = None
         if self.subwords:
             np.save(folder / "subwords.npy", self.subwords.matrix)
@@ -59,17 +88,7 @@ class WordVectors:
 
     def rows(self, words: pl.Series) -> np.ndarray:
         """The row of each of the tokenizer's words, or -1."""
-        return self.rows_of_keys(self.keys(words))
-
-    def rows_of_keys(self, keys: pl.Series) -> np.ndarray:
-        # Hashing only the rows asked for keeps a question quick in a table of millions.
-        asked = self._numbered.filter(self.words.is_in(keys.implode()))
-        found = keys.to_frame("word").join(asked, on="word", how="left", maintain_order="left")
-        return found["row"].fill_null(-1).to_numpy(writable=True)
-
-    @cached_property
-    def _numbered(self) -> pl.DataFrame:
-        return pl.DataFrame({"word": self.words, "row": np.arange(len(self.words), dtype=np.int32)})
+        return positions_in(self.words, self.keys(words))
 
 
 def finite_rows(matrix: np.ndarray) -> np.ndarray:

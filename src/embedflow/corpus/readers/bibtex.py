@@ -6,10 +6,9 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from embedflow.corpus.readers.blocks import Block, blocks
 from embedflow.corpus.readers.layouts import LAYOUTS, Columns, candidates, name_key
 from embedflow.corpus.readers.records import Form, Record, batches
-from embedflow.corpus.readers.source import Source, cut_short
+from embedflow.corpus.readers.source import Block, Source, blocks, cut_short
 
 _START = r"[ \t]*@[A-Za-z]+\s*[{(]"
 SIGN = re.compile(rf"^{_START}[^=]{{1,400}}=", flags=re.MULTILINE)

@@ -4,15 +4,7 @@ from collections.abc import Callable, Iterator
 
 import polars as pl
 
-from embedflow.corpus.readers import (
-    bibtex,
-    json_stream,
-    json_values,
-    parquet,
-    tables,
-    tagged,
-    xml_records,
-)
+from embedflow.corpus.readers import bibtex, json_records, parquet, tables, tagged, xml_records
 from embedflow.corpus.readers.layouts import Columns
 from embedflow.corpus.readers.sheets import WORKBOOK_MARKS
 from embedflow.corpus.readers.source import NotArticles, Source, Unreadable
@@ -24,7 +16,7 @@ _BY_FIRST_BYTES: list[tuple[bytes | tuple[bytes, ...], Reader]] = [
     (WORKBOOK_MARKS, tables.read),
 ]
 _BY_OPENING_TEXT: list[tuple[Callable[[str], object], Reader]] = [
-    (json_stream.SIGN.match, json_values.read),
+    (json_records.SIGN.match, json_records.read),
     (xml_records.SIGN.match, xml_records.read),
     (tagged.MEDLINE.is_in, tagged.MEDLINE.read),
     (tagged.RIS.is_in, tagged.RIS.read),

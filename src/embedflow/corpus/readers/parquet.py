@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from embedflow.corpus.readers.fields import to_articles
-from embedflow.corpus.readers.json_values import records_of
+from embedflow.corpus.readers.cells import to_articles
+from embedflow.corpus.readers.json_records import records_of
 from embedflow.corpus.readers.layouts import Columns, identify, name_key
 from embedflow.corpus.readers.records import batches
 from embedflow.corpus.readers.source import Source, Unreadable

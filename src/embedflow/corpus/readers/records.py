@@ -1,16 +1,16 @@
 """What every reader yields, and its way into batches of the article schema."""
 
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 
 import polars as pl
 
 from embedflow.corpus.cleaning import LIST_SEPARATOR
-from embedflow.corpus.readers.fields import to_articles
+from embedflow.corpus.readers.cells import to_articles
 from embedflow.corpus.readers.layouts import Layout
 from embedflow.corpus.schema import SHARD_RECORDS
+from embedflow.parallel import Threads
 
 _BATCH_CHARACTERS = 100_000_000
 _CLEANERS = 3
@@ -37,13 +37,8 @@ def as_list(items: Iterable[str]) -> str | None:
 def batches(records: Iterable[Record]) -> Iterator[pl.DataFrame]:
     """Cleaned articles in the file's order, with the `fault` of each record that has one."""
     # Polars cleans batches, without the interpreter's lock, while Python parses the next.
-    with ThreadPoolExecutor(_CLEANERS) as cleaners:
-        cleaning: deque[Future[pl.DataFrame]] = deque()
-        for group in _groups(records):
-            cleaning.append(cleaners.submit(_batch, group))
-            if len(cleaning) > _CLEANERS:
-                yield cleaning.popleft().result()
-        yield from (each.result() for each in cleaning)
+    with Threads(_CLEANERS) as cleaners:
+        yield from cleaners.map(_batch, _groups(records), ahead=_CLEANERS)
 
 
 def _groups(records: Iterable[Record]) -> Iterator[list[Record]]:

@@ -3,15 +3,14 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import polars as pl
-from rispy import RisParser
 
-from embedflow.corpus.readers.blocks import Block, blocks
 from embedflow.corpus.readers.layouts import LAYOUTS, Columns
 from embedflow.corpus.readers.records import Form, Record, as_list, batches
-from embedflow.corpus.readers.source import Source, cut_short
-from embedflow.corpus.schema import KEYWORD_COLUMNS
+from embedflow.corpus.readers.source import Block, Source, blocks, cut_short
+from embedflow.fields import KEYWORD_COLUMNS
 
 _REPEATED_FIELDS = ("abstract", "issn", "doi", "type", "hint", *KEYWORD_COLUMNS.values())
 
@@ -57,11 +56,7 @@ MEDLINE = Dialect(
 ENDNOTE = Dialect("tagged", "endnote-tags", "0", r"%0 ", r"%(\S)(?: |$)")
 
 
-class _Parser(RisParser):
-    """rispy's parser, given one whole record at a time in the dialect's spelling of tags."""
-
-    START_TAG = END_TAG = "\0"
-
+class _Parser:
     def __init__(self, dialect: Dialect) -> None:
         layout = LAYOUTS[dialect.layout]
         self._dialect = dialect
@@ -69,22 +64,12 @@ class _Parser(RisParser):
         self._tag = re.compile(dialect.line).match
         self._end = re.compile(rf"\n{dialect.end}", flags=re.MULTILINE) if dialect.end else None
         self._closed_before = False
-        tags = [self.END_TAG, *layout.names, *dialect.closing_tags]
+        tags = [*layout.names, *dialect.closing_tags]
         # Most lines are authors and references. Dropping them unparsed halves the time.
         wanted = "|".join(map(re.escape, tags))
         unwanted = rf"\n(?!%?(?:{wanted})\W){dialect.line}"
         self._unwanted = re.compile(rf"{unwanted}.*(?:\n(?!{dialect.line}).*)*+", re.MULTILINE)
-        super().__init__(
-            mapping={tag: tag for tag in tags},
-            list_tags=[tag for field in _REPEATED_FIELDS for tag in layout.fields.get(field, ())],
-            delimiter_tags_mapping={},
-            skip_unknown_tags=True,
-        )
-
-    def parse_line(self, line: str) -> tuple[str | None, str]:
-        if tag := self._tag(line):
-            return tag[1], line[tag.end() :].strip()
-        return (line, "") if line == self.END_TAG else (None, line.strip())
+        self._repeated = {tag for field in _REPEATED_FIELDS for tag in layout.fields.get(field, ())}
 
     def records(self, source: Source) -> Iterator[Record]:
         for block in blocks(source, self._dialect.start):
@@ -103,13 +88,30 @@ class _Parser(RisParser):
         if self._dialect.indent:
             text = text.replace("\n" + self._dialect.indent, " ")
         text = self._unwanted.sub("", text)
-        (record,) = self.parse_lines(iter([self.END_TAG, *text.split("\n"), self.END_TAG]))
+        record = self._values(text)
         closed = any(tag in record for tag in self._dialect.closing_tags)
         if block.is_last and self._closed_before and not closed:
             raise cut_short(block.place, "the record that starts here has no SO line")
         self._closed_before = closed
         values = zip(self._form.names, map(record.get, self._form.names), strict=True)
         return [self._joined(tag, v) if isinstance(v, list) else v for tag, v in values]
+
+    def _values(self, text: str) -> dict[str, str | list[str]]:
+        """A tag that may repeat has an item for each line. Of any other, the first counts."""
+        values: dict[str, Any] = {}
+        tag = None
+        for line in text.split("\n"):
+            if start := self._tag(line):
+                tag, value = start[1], line[start.end() :].strip()
+            else:
+                value = line.strip()
+            if tag in self._repeated:
+                values.setdefault(tag, []).append(value)
+            elif start:
+                values.setdefault(start[1], value)
+            elif tag:
+                values[tag] = f"{values[tag]} {value}"
+        return values
 
     def _joined(self, tag: str, value: list[str]) -> str | None:
         layout = self._form.layout

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import polars as pl
 
-from embedflow.corpus.readers import json_stream, parquet
+from embedflow.corpus.readers import json_records, parquet
 from embedflow.corpus.readers.layouts import name_key
 from embedflow.corpus.readers.sheets import HEADER_ROWS, WORKBOOK_MARKS, sheets
 from embedflow.corpus.readers.source import NotArticles, Source, Unreadable
@@ -39,7 +39,7 @@ def _read(path: Path, expected: Sequence[str], *, may_be_list: bool) -> pl.DataF
 
 
 def _list(source: Source, known: dict[str, str]) -> pl.DataFrame | None:
-    if source.head.startswith((*WORKBOOK_MARKS, parquet.MARK)) or json_stream.SIGN.match(
+    if source.head.startswith((*WORKBOOK_MARKS, parquet.MARK)) or json_records.SIGN.match(
         source.opening
     ):
         return None
@@ -55,9 +55,9 @@ def _table(source: Source, known: dict[str, str]) -> pl.DataFrame:
     if source.head.startswith(parquet.MARK):
         with source.binary() as stream:
             return pl.read_parquet(stream.read())  # noqa: TID251
-    if not source.head.startswith(WORKBOOK_MARKS) and json_stream.SIGN.match(source.opening):
+    if not source.head.startswith(WORKBOOK_MARKS) and json_records.SIGN.match(source.opening):
         with source.text() as text:
-            return pl.DataFrame(list(json_stream.JsonStream(text)), infer_schema_length=None)
+            return pl.DataFrame(list(json_records.JsonStream(text)), infer_schema_length=None)
 
     def score(row: list[str]) -> int:
         return len(known.keys() & set(map(name_key, row)))

@@ -4,13 +4,26 @@ from typing import Any
 
 import polars as pl
 
-from embedflow.report.charts import Axis, Chart, Series
-from embedflow.report.document import Block, Column, Finding, Section, Table, Text, Tiles, table
+from embedflow.corpus.articles import Selected
+from embedflow.fields import FIELDS
+from embedflow.report.document import (
+    Axis,
+    Block,
+    Chart,
+    Column,
+    Finding,
+    Section,
+    Series,
+    Table,
+    Text,
+    Tiles,
+    table,
+)
 from embedflow.report.results import Results
 from embedflow.report.wording import capitalised, counted, listed
 
 _LARGEST_JOURNALS = 10
-_RARE = ("full_text", "undivided_keywords", "type")  # fields that few would miss
+_RARE = [field.name for field in FIELDS if field.coverage == "if any"]
 _MEANINGS = {
     "vectors.engine": "Trainer of the word vectors",
     "vectors.dimensions": "Length of a word vector",
@@ -57,7 +70,7 @@ def section(results: Results) -> Section:
 
 def article_counts(results: Results, column: str) -> pl.DataFrame:
     """The number of `articles` with each value of the column, by value."""
-    articles = results.scan("select", "articles.parquet")
+    articles = Selected.of(results.outputs).articles()
     return articles.group_by(column).len("articles").drop_nulls().sort(column).collect()
 
 
@@ -125,7 +138,7 @@ def _skipped(counts: dict[str, int]) -> Table | None:
 
 
 def _largest_journals(results: Results) -> Table | None:
-    journals = results.read("select", "journals.parquet")
+    journals = Selected.of(results.outputs).journals()
     if journals.is_empty():
         return None
     return table(

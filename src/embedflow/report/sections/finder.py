@@ -5,8 +5,21 @@ from typing import Any
 
 import polars as pl
 
-from embedflow.report.charts import GREY, PALETTE, Axis, Chart, Series
-from embedflow.report.document import Column, Finding, Section, Table, Text, Tiles, table
+from embedflow.journals.split import Split
+from embedflow.report.document import (
+    GREY,
+    PALETTE,
+    Axis,
+    Chart,
+    Column,
+    Finding,
+    Section,
+    Series,
+    Table,
+    Text,
+    Tiles,
+    table,
+)
 from embedflow.report.results import Results
 from embedflow.report.wording import counted
 
@@ -38,7 +51,7 @@ def section(results: Results) -> Section | None:
     return Section(
         name="finder",
         title="Journal finder",
-        findings=[_finding(models, results.facts["split"]["journals"], both["n_test"])],
+        findings=[_finding(models, Split.of(results.outputs).n_journals, both["n_test"])],
         blocks=[
             Text(text=_introduction(results)),
             Tiles(figures=figures),

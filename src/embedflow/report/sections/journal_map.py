@@ -5,8 +5,20 @@ import textwrap
 import numpy as np
 import polars as pl
 
-from embedflow.report.charts import GREY, PALETTE, Chart, Label, Series
-from embedflow.report.document import Block, Column, Finding, Section, Table, Text, table
+from embedflow.report.document import (
+    GREY,
+    PALETTE,
+    Block,
+    Chart,
+    Column,
+    Finding,
+    Label,
+    Section,
+    Series,
+    Table,
+    Text,
+    table,
+)
 from embedflow.report.results import Results
 from embedflow.report.wording import counted
 

@@ -6,13 +6,25 @@ from typing import Any, Literal
 import numpy as np
 import polars as pl
 
+from embedflow.intervals import mean_interval
 from embedflow.journals.metrics import RANKED_FIELDS
-from embedflow.report.charts import GREY, Axis, Chart, Series
-from embedflow.report.document import Block, Column, Finding, Section, Table, Text, table
-from embedflow.report.ranks import metric_rows, mrr_lead, ranks_of
-from embedflow.report.results import Results
+from embedflow.journals.ranks import Ranks
+from embedflow.journals.split import Split
+from embedflow.report.document import (
+    GREY,
+    Axis,
+    Block,
+    Chart,
+    Column,
+    Finding,
+    Section,
+    Series,
+    Table,
+    Text,
+    table,
+)
+from embedflow.report.results import Results, metric_rows, mrr_lead, ranks_of
 from embedflow.report.wording import by_field, capitalised, counted, difference, listed
-from embedflow.studies.intervals import mean_interval
 
 Row = dict[str, Any]
 _FEW_TEST_ARTICLES = 200
@@ -52,7 +64,7 @@ def _tfidf(rows: list[Row]) -> list[Row]:
 
 def _accuracy(results: Results, rows: dict[str, list[Row]]) -> Finding:
     best = _best([row for found in rows.values() for row in found])
-    journals, chance = results.facts["split"]["journals"], results.facts["metrics"]["chance"]
+    journals, chance = Split.of(results.outputs).n_journals, Ranks.of(results.outputs).chance
     ranks = ranks_of(results, best["model"], best["field"]).to_numpy()
     scores = (
         f"Among {journals:,} journals, {best['model']} ranks the right one first for "
@@ -138,7 +150,7 @@ def _accuracy_table(results: Results, rows: dict[str, list[Row]]) -> Table:
         for metric, label, pattern, best in _METRICS:
             source = f"{field} {metric}"
             columns.append(Column(source, f"{field.title()} {label}", pattern, best))
-            chance[source] = float(results.facts["metrics"]["chance"][metric])
+            chance[source] = float(Ranks.of(results.outputs).chance[metric])
             for row in found:
                 models.setdefault(row["model"], {"model": row["model"]})[source] = row[metric]
         for row in found:
@@ -175,7 +187,7 @@ def _rank_bars(results: Results, field: str, rows: list[Row]) -> Chart:
 
 
 def _cumulative_ranks(results: Results, field: str, rows: list[Row]) -> Chart:
-    journals = results.facts["split"]["journals"]
+    journals = Split.of(results.outputs).n_journals
     steps = np.unique(np.geomspace(1, journals, 90).round())
     shown = [row["model"] for row in rows if row["model"] in ("embedding", "embedding-tfidf")]
     if _tfidf(rows) or not shown:

@@ -1,20 +1,95 @@
-"""The Keyword Distance Ratio by source of keywords: Table 1 and Figures 1 and 2."""
+"""The Keyword Distance Ratio by kind of keyword list: Table 1 and Figures 1 and 2."""
 
+import re
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from embedflow.report.charts import PALETTE, Axis, Chart, Guide, histogram
-from embedflow.report.document import Block, Column, Finding, Section, Table, Text, table
+from embedflow.intervals import Interval, mean_interval
+from embedflow.keywords.scores import KdrScores
+from embedflow.report.document import (
+    PALETTE,
+    Axis,
+    Block,
+    Chart,
+    Column,
+    Finding,
+    Guide,
+    Section,
+    Table,
+    Text,
+    histogram,
+    table,
+)
 from embedflow.report.results import Results
-from embedflow.report.sections.keywords_kinds import Kind, kinds, lists_of, paired_differences
 from embedflow.report.wording import bounds, capitalised, counted, difference, listed, signed
-from embedflow.studies.intervals import Interval
+
+_INDEX_TERMS = {
+    "scopus": "Scopus index keywords",
+    "wos": "Web of Science Keywords Plus",
+    "pubmed": "PubMed MeSH terms",
+    "openalex": "OpenAlex index terms",
+}
 
 _FEWEST_CHARTED = 30
 _PARTS = {"numerator_": "numerator", "denominator_": "denominator", "": "KDR"}
 _FIGURES = {"mean": "mean", "median": "median", "sd": "SD", "min": "min.", "max": "max."}
+
+
+@dataclass(frozen=True)
+class Kind:
+    source: str
+    origin: str | None
+    figures: dict[str, Any]
+
+    @property
+    def name(self) -> str:
+        if self.source == "index" and self.origin in _INDEX_TERMS:
+            return _INDEX_TERMS[self.origin]
+        noun = "index terms" if self.source == "index" else f"{self.source} keywords"
+        return f"{noun} ({self.origin})" if self.origin else noun
+
+    @property
+    def slug(self) -> str:
+        return re.sub(r"[^a-z0-9]+", "-", f"{self.source} {self.origin or ''}".lower()).strip("-")
+
+    @property
+    def matches(self) -> pl.Expr:
+        same_origin = self.source == "author" or pl.col("origin").eq_missing(self.origin)
+        return (pl.col("keyword_source") == self.source) & same_origin
+
+
+def kinds(results: Results) -> list[Kind]:
+    """Author keywords first, then the others from the most lists down."""
+    rows = KdrScores.of(results.outputs).statistics
+    return [Kind(row["keyword_source"], row["origin"], row) for row in rows]
+
+
+def lists_of(
+    results: Results, kind: Kind, *columns: str | pl.Expr, reliable: bool = False
+) -> pl.DataFrame:
+    lists = KdrScores.of(results.outputs).scan().filter(kind.matches)
+    return (
+        (lists.filter(pl.col("doubt").is_null()) if reliable else lists).select(columns).collect()
+    )
+
+
+def paired_differences(results: Results) -> dict[str, Interval]:
+    """For each kind of index terms, their KDR minus that of the same article's author keywords."""
+    authors, *others = kinds(results)
+    if authors.source != "author":
+        return {}
+    own = lists_of(results, authors, "article", "kdr", reliable=True)
+    own = own.unique("article", keep="first", maintain_order=True)
+    paired = {}
+    for kind in (kind for kind in others if kind.source == "index"):
+        theirs = lists_of(results, kind, "article", "kdr", reliable=True)
+        both = theirs.join(own, on="article", suffix="_author", maintain_order="left")
+        if len(both):
+            paired[kind.name] = mean_interval((both["kdr"] - both["kdr_author"]).to_numpy())
+    return paired
 
 
 def section(results: Results) -> Section | None:
@@ -62,7 +137,7 @@ def _coverage(results: Results) -> list[Text]:
         sum(kind.figures[name] for kind in every)
         for name in ("lists", "scored", "losing_a_keyword")
     )
-    doubts = results.scan("kdr", "kdr.parquet").group_by("doubt").len().drop_nulls().collect()
+    doubts = KdrScores.of(results.outputs).scan().group_by("doubt").len().drop_nulls().collect()
     text = f"Of {counted(n_lists, 'keyword list')}, {n_scored:,} have a KDR."
     if composed := results.facts["rare words"]["composed"]:
         text += f" {counted(composed, 'rare word')} got a vector from context or spelling."

@@ -2,12 +2,22 @@
 
 import polars as pl
 
-from embedflow.report.charts import Axis, Chart, Series
-from embedflow.report.document import Block, Column, Finding, Section, Table, Text, table
+from embedflow.intervals import mean_interval
+from embedflow.report.document import (
+    Axis,
+    Block,
+    Chart,
+    Column,
+    Finding,
+    Section,
+    Series,
+    Table,
+    Text,
+    table,
+)
 from embedflow.report.results import Results
-from embedflow.report.sections.keywords_kinds import Kind, kinds, lists_of
+from embedflow.report.sections.keywords import Kind, kinds, lists_of
 from embedflow.report.wording import bounds, counted
-from embedflow.studies.intervals import mean_interval
 
 _FEWEST_LISTS = 10
 _MOST_KEYWORDS = 20

@@ -2,13 +2,24 @@
 
 import polars as pl
 
+from embedflow.intervals import Interval
 from embedflow.journals.metrics import RANKED_FIELDS
-from embedflow.report.charts import Axis, Chart, Guide, Series
-from embedflow.report.document import Column, Finding, Part, Section, Table, Text, joined, table
-from embedflow.report.ranks import metric_rows, mrr_lead
-from embedflow.report.results import Results
+from embedflow.report.document import (
+    Axis,
+    Chart,
+    Column,
+    Finding,
+    Guide,
+    Part,
+    Section,
+    Series,
+    Table,
+    Text,
+    joined,
+    table,
+)
+from embedflow.report.results import Results, metric_rows, mrr_lead
 from embedflow.report.wording import bounds, by_field, capitalised, difference, listed, signed
-from embedflow.studies.intervals import Interval
 
 _BASELINE = "embedding"
 _VERDICTS = {

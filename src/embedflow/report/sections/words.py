@@ -1,7 +1,18 @@
 """The corpus's words: how frequent they are, how good their vectors, and which belong together."""
 
-from embedflow.report.charts import GREY, Axis, Chart, Series
-from embedflow.report.document import Column, Finding, Part, Section, Text, joined, table
+from embedflow.report.document import (
+    GREY,
+    Axis,
+    Chart,
+    Column,
+    Finding,
+    Part,
+    Section,
+    Series,
+    Text,
+    joined,
+    table,
+)
 from embedflow.report.results import Results
 from embedflow.report.wording import listed
 

@@ -1,1 +1,0 @@
-"""Content models: token counts in, features out."""

@@ -1,0 +1,1 @@
+"""Planning, building and recording any graph of stages. It knows no study."""

@@ -1,0 +1,215 @@
+"""From a request to the artifacts to build, and the reason for each."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from embedflow.corpus.discovery import check_read, discover
+from embedflow.engine.build import KeyedFile, Target
+from embedflow.engine.outcome import Outcome, Step
+from embedflow.engine.request import EVERY_STUDY, Request, selected_stages
+from embedflow.engine.stage import Stage
+from embedflow.errors import InputError
+from embedflow.fingerprint import Code
+from embedflow.settings.loading import with_overrides
+from embedflow.settings.model import Settings, flattened
+from embedflow.store.artifact import Artifact, Recipe
+from embedflow.store.cache import Cache
+from embedflow.store.digests import DigestMemo, digest_of_value, stamp_of
+from embedflow.store.runs import RunRecord
+from embedflow.store.workspace import Workspace
+
+UNCHANGED = "unchanged"
+_NOT_OF_RESULTS = ("cluster.", "service.", "refresh.", "openalex.")
+_NEW_PART = {"file": "new or edited file", "shard": "new or changed records"}
+
+
+class Planner:
+    def __init__(self, request: Request) -> None:
+        self.request = request
+        self.settings = request.settings
+        self.workspace = Workspace(request.workspace)
+        self.stages = selected_stages(request)
+        self.memo = DigestMemo(self.workspace.path / "input-digests.json", settling_seconds=2)
+        self.code = Code()
+        self._recipes: dict[str, Recipe] = {}
+        found = discover(request.inputs)
+        self.passed_over = found.passed_over
+        # In the order of their content, so that renaming a file changes nothing.
+        self.files = sorted(map(self._keyed, found.files), key=lambda file: file.digest)
+        self._outside = {
+            stage.name: {label: self._keyed(path) for label, path in stage.files.items()}
+            for stage in self.stages
+        }
+        self.pinned_runs = {
+            run: self.workspace.runs.open(run)
+            for stage in self.stages
+            for run, *_ in stage.borrows.values()
+        }
+
+    def plan(self) -> list[Step]:
+        """What would run, and why. It changes nothing."""
+        cache = Cache(self.workspace.layout)
+        known: dict[str, Outcome] = {}
+        steps: list[Step] = []
+        for stage in self.stages:
+            if reason := self.blocker(stage, known):
+                known[stage.name] = Outcome(stage.name, left_out=reason)
+                steps.append(Step(stage.name, "left out", reason))
+            elif waiting := [name for name in stage.upstream if name not in known]:
+                steps.append(self._uncertain_step(stage, waiting, cache))
+            else:
+                targets = self.targets(stage, known)
+                found = [cache.find(target.recipe) for target in targets]
+                steps += [self._step(*pair, cache) for pair in zip(targets, found, strict=True)]
+                if all(found):
+                    known[stage.name] = outcome_of(stage, [each for each in found if each])
+        return steps
+
+    def blocker(self, stage: Stage, known: Mapping[str, Outcome]) -> str | None:
+        """Why the stage is left out along with what it depends on, if it is."""
+        reasons = {name: known[name].left_out for name in stage.upstream if name in known}
+        if not stage.needs and stage.wants and all(map(reasons.get, stage.wants)):
+            return reasons[stage.wants[0]]
+        return next(filter(None, map(reasons.get, stage.needs)), None)
+
+    def targets(self, stage: Stage, known: Mapping[str, Outcome]) -> list[Target]:
+        if stage.each:
+            parts = self._input_files() if stage.each == "file" else self._shards(stage, known)
+            return [self._target(stage, f"{stage.name} {name}", {"input": f}) for name, f in parts]
+        upstream = [known[name] for name in stage.upstream]
+        inputs = {each.stage: list(each.artifacts) for each in upstream if not each.left_out}
+        for label, (reference, *names) in stage.borrows.items():
+            run = self.pinned_runs[reference]
+            inputs[label] = run.parts(next(filter(run.has, names), names[-1]))
+        left_out = {each.stage: each.left_out for each in upstream if each.left_out}
+        return [self._target(stage, stage.name, {}, inputs, left_out)]
+
+    def check_read(self, ingested: Outcome) -> None:
+        read = zip(self.files, ingested.artifacts, strict=True)
+        reasons = {file.path: artifact.facts.get("passed_over") for file, artifact in read}
+        skip = self.settings.corpus.skip_unreadable
+        check_read(reasons, self.request.inputs, skip_unreadable=skip)
+
+    def reason(self, target: Target, cache: Cache) -> str:
+        """Why a target that is not in the store has to be built."""
+        if cache.was_built(target.recipe):
+            return "the stored result is damaged or missing"
+        earlier = cache.latest_recipe(target.stage.name)
+        if earlier is None:
+            return "first run"
+        if target.stage.each:
+            same_part = earlier.inputs | {"input": target.recipe.inputs["input"]}
+            changes = target.recipe.changes_since(replace(earlier, inputs=same_part))
+            return "; ".join(changes) or _NEW_PART[target.stage.each]
+        return "; ".join(target.recipe.changes_since(earlier)) or "the stored result was removed"
+
+    def _step(self, target: Target, found: Artifact | None, cache: Cache) -> Step:
+        if found is None:
+            return Step(target.label, "will run", self.reason(target, cache))
+        if found.left_out:
+            return Step(target.label, "left out", found.left_out)
+        return Step(target.label, "cached", UNCHANGED)
+
+    def _uncertain_step(self, stage: Stage, waiting: list[str], cache: Cache) -> Step:
+        earlier = cache.latest_recipe(stage.name)
+        if earlier is None:
+            return Step(stage.name, "may run", "first run")
+        changes = self._recipe(stage, earlier.inputs).changes_since(earlier)
+        condition = f"if {waiting[0] if len(waiting) == 1 else 'its inputs'} should change"
+        return Step(stage.name, "may run", "; ".join(changes) or condition)
+
+    def _input_files(self) -> Iterator[tuple[str, KeyedFile]]:
+        return ((file.path.name, file) for file in self.files)
+
+    def _shards(
+        self, stage: Stage, known: Mapping[str, Outcome]
+    ) -> Iterator[tuple[str, KeyedFile]]:
+        for file, artifact in zip(self.files, known[stage.needs[0]].artifacts, strict=True):
+            names = sorted(name for name in artifact.files if name.startswith("part-"))
+            for number, name in enumerate(names, start=1):
+                path = artifact.folder / name
+                shard = KeyedFile(path, artifact.files[name]["digest"], stamp_of(path))
+                yield f"{file.path.name} {number}/{len(names)}", shard
+
+    def _target(
+        self,
+        stage: Stage,
+        label: str,
+        part: Mapping[str, KeyedFile],
+        inputs: Mapping[str, list[Artifact]] | None = None,
+        left_out: Mapping[str, str] | None = None,
+    ) -> Target:
+        inputs, left_out = inputs or {}, left_out or {}
+        files = self._outside[stage.name] | dict(part)
+        digests = {name: file.digest for name, file in files.items()}
+        digests |= {name: digest_of_value(reason) for name, reason in left_out.items()}
+        for name, artifacts in inputs.items():
+            each = [artifact.digest for artifact in artifacts]
+            digests[name] = each[0] if len(each) == 1 else digest_of_value(each)
+        recipe = self._recipe(stage, digests)
+        return Target(stage, label, recipe, self.settings, inputs, left_out, files)
+
+    def _recipe(self, stage: Stage, inputs: dict[str, str]) -> Recipe:
+        if stage.name not in self._recipes:
+            settings = self.settings.values_of(stage.settings) | dict(stage.arguments)
+            settings["build"] = stage.build
+            code, libraries = self.code.digests(stage.module), self.code.libraries(stage.module)
+            self._recipes[stage.name] = Recipe(stage.name, settings, {}, code, libraries)
+        return replace(self._recipes[stage.name], inputs=inputs)
+
+    def _keyed(self, path: Path) -> KeyedFile:
+        path = Path(path).expanduser().absolute()
+        try:
+            stamp = stamp_of(path)
+            return KeyedFile(path, self.memo.digest(path), stamp)
+        except OSError as error:
+            raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+
+
+def planner_for(request: Request) -> Planner:
+    """With the current run's other studies added, if the request leaves them as they are.
+
+    They cost nothing, and keep the report and the tables that studies share whole.
+    """
+    asked = Planner(request)
+    current = None if request.until else asked.workspace.runs.current()
+    if current is None or EVERY_STUDY in request.only or set(current.only) <= set(request.only):
+        return asked
+    digests = {file.get("digest") for file in current.inputs} - {None}
+    if digests != {file.digest for file in asked.files}:
+        return asked
+    try:
+        only = tuple(dict.fromkeys([*current.only, *request.only]))
+        whole = Planner(replace(request, only=only, settings=_merged_settings(asked, current)))
+    except InputError:  # such as a file that only the other studies read, and that has gone
+        return asked
+    own = {stage.name for stage in asked.stages}
+    gatherers = {stage.name for stage in whole.stages if stage.wants}
+    costly = {s.name for s in whole.stages if s.name not in own and not gatherers & {*s.upstream}}
+    pending = {step.stage for step in whole.plan() if step.is_pending}
+    return asked if pending & (costly - gatherers) else whole
+
+
+def _merged_settings(asked: Planner, current: RunRecord) -> Settings:
+    """The request's, but the current run's for what none of the request's own stages reads."""
+    given, stored = flattened(asked.settings.model_dump()), flattened(current.settings)
+    defaults = flattened(Settings().model_dump())
+    merged = asked.settings
+    own = _declarations(asked.stages, merged)
+    for key, value in stored.items():
+        if key.startswith(_NOT_OF_RESULTS) or given.get(key, ()) != defaults.get(key):
+            continue
+        if value != asked.settings.values_of([key])[key]:
+            trial = with_overrides(merged, {key: value})
+            stages = selected_stages(replace(asked.request, settings=trial))
+            merged = trial if _declarations(stages, trial) == own else merged
+    return merged
+
+
+def _declarations(stages: list[Stage], settings: Settings) -> list[object]:
+    return [(stage, settings.values_of(stage.settings)) for stage in stages if not stage.wants]
+
+
+def outcome_of(stage: Stage, artifacts: list[Artifact]) -> Outcome:
+    return Outcome(stage.name, artifacts, left_out=None if stage.each else artifacts[0].left_out)

@@ -1,0 +1,1 @@
+"""The Dask cluster, on this machine or elsewhere."""

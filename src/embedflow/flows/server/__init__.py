@@ -1,0 +1,1 @@
+"""Prefect's server, and the deployments that `serve` keeps on it."""

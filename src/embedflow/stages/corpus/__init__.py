@@ -1,1 +1,0 @@
-"""The stages that turn input files into the corpus."""

@@ -1,1 +1,0 @@
-"""The stages that fit and test the journal finder."""

@@ -1,0 +1,10 @@
+"""Read and clean one input file."""
+
+from embedflow.corpus.ingest import ingest
+from embedflow.engine.stage import Job
+
+
+def build(job: Job) -> None:
+    # A stream's length is unknown, so progress only says that the work may be cancelled here.
+    facts = ingest(job.file("input"), job.out, job.settings.corpus, lambda: job.advance(0, 1))
+    job.facts.update(facts)

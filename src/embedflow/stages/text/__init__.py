@@ -1,1 +1,0 @@
-"""The stages that turn text into token ids."""

@@ -1,0 +1,61 @@
+"""What several studies start from: the corpus's words as written, and samples of articles."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from embedflow.engine.stage import Job
+from embedflow.text.corpus import TokenCorpus
+from embedflow.wordvectors.table import WordVectors
+
+PAPERS_BEST_TFIDF = ("tfidf-10k-10k", 10_000, 10_000)
+
+
+def commonest_words(
+    words: pl.Series, word_counts: np.ndarray, group_of_word: np.ndarray, n_groups: int
+) -> pl.Series:
+    """For each stem or vector row, its most frequent word in the corpus; null if it has none."""
+    commonest = (
+        pl.DataFrame({"word": words, "count": word_counts, "group": group_of_word})
+        .filter(pl.col("group") >= 0)
+        .sort("count", "word", descending=[True, False])
+        .unique("group", keep="first")
+    )
+    spelled = pl.repeat(None, n_groups, dtype=pl.String, eager=True).alias("word")
+    return spelled.scatter(commonest["group"], commonest["word"])
+
+
+def are_readable(words: pl.Series) -> np.ndarray:
+    """Whether each word means something alone, as a number or one or two letters do not."""
+    return words.str.contains(r"^\p{L}{3}").fill_null(False).to_numpy()
+
+
+@dataclass(frozen=True)
+class CorpusWords:
+    """The rows of the word vectors that the corpus uses, from the most frequent down."""
+
+    rows: np.ndarray
+    words: pl.Series
+    """As most often written."""
+    counts: np.ndarray
+    vectors: np.ndarray
+    row_of_word: np.ndarray
+
+
+def open_words(job: Job) -> CorpusWords:
+    vocabulary, table = (
+        TokenCorpus.of(job).vocabulary,
+        WordVectors.load(job.artifact("vectors").folder),
+    )
+    row, n_rows = table.row_of_word, len(table.matrix)
+    counts = np.bincount(row[row >= 0], vocabulary.word_counts[row >= 0], n_rows).astype(np.int64)
+    rows = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
+    words = commonest_words(vocabulary.words, vocabulary.word_counts, row, n_rows)
+    return CorpusWords(rows, words[rows], counts[rows], table.matrix[rows], row)
+
+
+def sample(job: Job, articles: np.ndarray, size: int) -> np.ndarray:
+    """At most so many of the articles, at random but in their order."""
+    rng = np.random.default_rng(job.settings.studies.seed)
+    return np.sort(rng.choice(articles, min(size, len(articles)), replace=False))
