@@ -9,7 +9,6 @@ import polars as pl
 from embedflow.keywords.corpus import KeywordCorpus
 from embedflow.keywords.lexicon import Lexicon
 from embedflow.keywords.lists import KeywordLists, KeywordStatus, keyword_statuses
-from embedflow.text.corpus import TokenCorpus
 from embedflow.text.ragged import Ragged
 
 
@@ -71,8 +70,8 @@ class Sample:
 
 def plain_lists(run, most):
     """Up to `most` lists, evenly spread over a run with the default distances."""
-    tokens = TokenCorpus(run.artifact("vocabulary").folder)
-    corpus = KeywordCorpus(tokens, run.artifact("select").folder)
+    corpus = KeywordCorpus.of(run)
+    tokens = corpus.tokens
     # kdr.parquet has the sources one after another, each in the order of the articles.
     pointers = corpus.pointers().collect()
     pointers = pointers.sort(pl.col("source").cast(pl.String), maintain_order=True)

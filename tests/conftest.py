@@ -14,9 +14,14 @@ os.environ.pop("PREFECT_API_URL", None)
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """Tests that share a server or a run go to one process, so that it is made once."""
+
+    def group(item):
+        return max({"user", "demo_run"} & {*item.fixturenames}, default=item.path.parent.name)
+
+    # The longest groups start first.
+    items.sort(key=lambda item: group(item) not in ("user", "faults"))
     for item in items:
-        uses = {"user", "demo_run"} & {*item.fixturenames}
-        item.add_marker(pytest.mark.xdist_group(max(uses, default=item.path.parent.name)))
+        item.add_marker(pytest.mark.xdist_group(group(item)))
 
 
 @pytest.fixture(scope="session")

@@ -92,7 +92,7 @@ def other(request, table, tmp_path_factory):
             write_mixed(table, folder)
             # As in a large corpus, everything is sorted through the disk.
             patch.setattr("embedflow.corpus.catalog.BATCH_RECORDS", 100)
-            patch.setattr("embedflow.corpus.articles.ROW_GROUP", 32)
+            patch.setattr("embedflow.corpus.articles._SORTED_AT_ONCE", 64)
             patch.setattr("embedflow.text.shards._BYTES_AT_ONCE", 2000)
         return run_on(folder)
 

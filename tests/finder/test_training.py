@@ -67,9 +67,9 @@ def test_the_first_use_gives_the_bytes_of_later_ones(tmp_path):
     script = """
 import numpy as np
 from scipy.sparse import random_array
-from embedflow.finder.centroids import fit_centroids
+from embedflow.finder.fit import fit_centroids
 from embedflow.finder.softmax import train_softmax
-from embedflow.finder.table import multiply
+from embedflow.finder.softmax import multiply
 from embedflow.finder.terms import Features
 
 rows = random_array((400, 300), density=0.1, dtype="f4", rng=0).tocsr() / 9

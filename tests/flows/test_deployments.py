@@ -18,10 +18,10 @@ DEPLOYED = {
 def test_a_served_sweep_does_not_write_into_the_runs_folder(tmp_path):
     script = """
 from pathlib import Path
-from embedflow.flows.deployments import deployments
-from embedflow.stages.request import Request
+from embedflow.flows.server.deployments import deployments
+from embedflow.stages.graph import new_request
 
-for each in deployments(Request(["articles"], out=Path("results"))):
+for each in deployments(new_request(["articles"], out=Path("results"))):
     print(each.name, Path(each.parameters["out"]).relative_to(Path.cwd()).as_posix())
 """
     command = [sys.executable, "-c", script]

@@ -20,12 +20,12 @@ from tests.faults.command import eventually
 FINAL = ("COMPLETED", "FAILED", "CRASHED")
 ENDLESS = {"vectors": {"epochs": 20_000}}
 RECONCILE = """
-from embedflow.flows.deployments import deployments
-from embedflow.flows.registration import reconcile
+from embedflow.flows.server.deployments import deployments
+from embedflow.flows.server.registration import reconcile
 from embedflow.settings.loading import load_settings
-from embedflow.stages.request import Request
+from embedflow.stages.graph import new_request
 
-reconcile(deployments(Request([], load_settings(overrides={"refresh.cron": "0 4 1 1 *"}))))
+reconcile(deployments(new_request([], load_settings(overrides={"refresh.cron": "0 4 1 1 *"}))))
 """
 
 

@@ -1,8 +1,11 @@
+from types import SimpleNamespace
+
 import polars as pl
 import pytest
 
 from embedflow.corpus.demo import generate
 from embedflow.engine.execution import run_in_process
+from embedflow.report.results import Results
 from embedflow.settings.loading import load_settings
 from embedflow.stages.graph import new_request
 
@@ -36,3 +39,16 @@ def mapped_run(report_run):
     articles = generate(600, journals=9)
     articles = pl.concat([articles, articles.head(3)])
     return report_run(articles, ("journals", "keywords", "landscape", "pairs"))
+
+
+@pytest.fixture
+def results_in(tmp_path):
+    """The results of stages with these facts, whose files are all in `tmp_path`."""
+
+    def results(facts):
+        stored = {
+            stage: SimpleNamespace(folder=tmp_path, facts=own) for stage, own in facts.items()
+        }
+        return Results(SimpleNamespace(artifact=stored.get), facts, load_settings())
+
+    return results

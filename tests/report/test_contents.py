@@ -7,9 +7,7 @@ from embedflow.corpus.demo import generate
 from embedflow.report.document import Document
 from embedflow.report.markdown import section_markdown
 from embedflow.report.page import write_page
-from embedflow.report.results import Results
 from embedflow.report.sections import journal_map
-from embedflow.settings.model import Settings
 
 
 def document_of(run):
@@ -75,7 +73,7 @@ def test_titles_alone_make_a_report(report_run):
     assert any("the keyword study" in caution for caution in document_of(run).cautions)
 
 
-def test_the_papers_3700_journals_make_a_small_page(tmp_path):
+def test_the_papers_3700_journals_make_a_small_page(tmp_path, results_in):
     rng, n = np.random.default_rng(0), 3700
     names = pl.Series(
         [f"International Journal of Applied Research in Subject {i}" for i in range(n)]
@@ -86,7 +84,7 @@ def test_the_papers_3700_journals_make_a_small_page(tmp_path):
         publisher=pl.Series(rng.integers(200, size=n)).cast(str),
     )
     journals.write_parquet(tmp_path / "journal_map.parquet")
-    section = journal_map.section(Results({"map": tmp_path}, {}, pl.Series, Settings()))
+    section = journal_map.section(results_in({"map": {}}))
     chart = section.blocks[1]
     assert sorted(name for series in chart.series for name in series.hover) == sorted(
         f"{name} ({articles} articles)" for name, articles in journals["journal", "articles"].rows()

@@ -5,9 +5,7 @@ import polars as pl
 import pytest
 
 from embedflow.journals.metrics import chance, summarise
-from embedflow.report.results import Results
 from embedflow.report.sections import journals, proposals
-from embedflow.settings.model import Settings
 
 JOURNALS = 50
 RANKS = {
@@ -18,7 +16,7 @@ RANKS = {
 }
 
 
-def results_of(folder, **qualities):
+def facts_of(folder, **qualities):
     """Each field names the quality of TF-IDF, then that of the embedding."""
     tables, rows = [], []
     for field, pair in qualities.items():
@@ -28,11 +26,10 @@ def results_of(folder, **qualities):
             scores = summarise(ranks.with_columns(best_journal=0))
             rows.append({"model": model, "field": field, "memory_bytes": 1, **scores})
     pl.concat(tables).write_parquet(folder / "ranks.parquet")
-    facts = {
+    return {
         "metrics": {"rows": rows, "chance": chance(JOURNALS)},
         "split": {"journals": JOURNALS, "min_articles": 5, "train": 1600, "test": 400},
     }
-    return Results({"metrics": folder}, facts, pl.Series, Settings())
 
 
 @pytest.mark.parametrize(
@@ -56,18 +53,18 @@ def results_of(folder, **qualities):
         ),
     ],
 )
-def test_the_winner_is_the_one_that_won(tmp_path, title, abstract, claim):
-    section = journals.section(results_of(tmp_path, title=title, abstract=abstract))
+def test_the_winner_is_the_one_that_won(tmp_path, results_in, title, abstract, claim):
+    section = journals.section(results_in(facts_of(tmp_path, title=title, abstract=abstract)))
     assert section.findings[1].claim == claim
 
 
-def test_chance_is_called_chance(tmp_path):
-    section = journals.section(results_of(tmp_path, title=("random", "random")))
+def test_chance_is_called_chance(tmp_path, results_in):
+    section = journals.section(results_in(facts_of(tmp_path, title=("random", "random"))))
     assert section.findings[0].claim.startswith("No content model is clearly better than chance")
 
 
-def test_the_cumulative_plot_counts_the_articles_within_each_rank(tmp_path):
-    section = journals.section(results_of(tmp_path, abstract=("poor", "good")))
+def test_the_cumulative_plot_counts_the_articles_within_each_rank(tmp_path, results_in):
+    section = journals.section(results_in(facts_of(tmp_path, abstract=("poor", "good"))))
     tfidf, _, by_chance = section.blocks[-1].series
     shares = dict(zip(tfidf.x, tfidf.y, strict=True))
     assert [shares[rank] for rank in (1, 4, 5, 9, JOURNALS)] == [0.25, 0.25, 0.5, 0.75, 1]
@@ -83,7 +80,7 @@ def test_the_cumulative_plot_counts_the_articles_within_each_rank(tmp_path):
         ([-0.001, 0.001], "Neither TF-IDF nor embeddings clearly win at any text length."),
     ],
 )
-def test_a_crossover_within_the_noise_is_not_claimed(tmp_path, lead, claim):
+def test_a_crossover_within_the_noise_is_not_claimed(tmp_path, results_in, lead, claim):
     pl.DataFrame({"tokens": [4.0, 16.0], "tfidf_lead": lead}).with_columns(
         low=pl.col("tfidf_lead") - 0.01,
         high=pl.col("tfidf_lead") + 0.01,
@@ -91,5 +88,5 @@ def test_a_crossover_within_the_noise_is_not_claimed(tmp_path, lead, claim):
         embedding_mrr=0.5,
     ).write_parquet(tmp_path / "lengths.parquet")
     facts = {"text lengths": {"crossover": 8.0}}
-    results = Results({"text lengths": tmp_path}, facts, pl.Series, Settings())
+    results = results_in(facts)
     assert proposals.section(results).findings[0].claim == claim

@@ -125,10 +125,10 @@ EDITING = """
 import sys
 from pathlib import Path
 import embedflow
-from embedflow.stages.execution import Execution
-from embedflow.stages.request import Request
+from embedflow.engine.execution import Execution
+from embedflow.stages.graph import new_request
 
-request = Request([sys.argv[1]], workspace=Path(sys.argv[2]), until=["select"])
+request = new_request([sys.argv[1]], workspace=Path(sys.argv[2]), until=["select"])
 with Execution(request) as execution:
     execution.run_stage("ingest")
     with (Path(embedflow.__file__).parent / "corpus" / "duplicates.py").open("a") as source:

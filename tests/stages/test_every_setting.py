@@ -1,5 +1,7 @@
 """Each setting, changed alone, reruns the stages that read it and nothing beside or above them."""
 
+import shutil
+from copy import copy
 from pathlib import Path
 
 import pytest
@@ -95,6 +97,14 @@ def project(lasting_project):
     return lasting_project
 
 
+@pytest.fixture
+def own_copy(project, tmp_path):
+    """For a test that runs stages, which the others would then find cached."""
+    copied = copy(project)
+    copied.workspace = shutil.copytree(project.workspace, tmp_path / "workspace")
+    return copied
+
+
 def stages_in(state, steps):
     return {
         "ingest" if s.stage.startswith("ingest") else s.stage for s in steps if s.state == state
@@ -124,7 +134,8 @@ def test_a_setting_that_shapes_no_result_reruns_nothing(project, key):
 
 
 @pytest.mark.parametrize("key", GENSIM_ONLY)
-def test_gensims_own_settings_rerun_its_vectors(project, key):
+def test_gensims_own_settings_rerun_its_vectors(own_copy, key):
+    project = own_copy
     project.run(GENSIM, until=["vectors"])
     ran = project.ran(GENSIM | {key: GENSIM_ONLY[key]}, until=["vectors"])
     assert list(ran) == ["vectors"]
@@ -139,5 +150,5 @@ def test_gensims_own_settings_rerun_its_vectors(project, key):
         ({"split.seed": 7}, "split, rank tfidf-1k-1k, rank embeddings, metrics, map, report"),
     ],
 )
-def test_what_really_runs(project, settings, expected):
-    assert set(project.ran(settings, only=["journals", "keywords"])) == set(expected.split(", "))
+def test_what_really_runs(own_copy, settings, expected):
+    assert set(own_copy.ran(settings, only=["journals", "keywords"])) == set(expected.split(", "))

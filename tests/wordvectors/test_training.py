@@ -104,10 +104,8 @@ def test_giving_up_tells_running_kernels_to_stop():
         while not threads.stop[0]:
             pass
 
-    threads = Threads(2, check)
-    with pytest.raises(Cancelled):
+    with pytest.raises(Cancelled), Threads(2, check) as threads:
         list(threads.map(kernel, range(100)))
-    threads.close()
     assert threads.stop[0]
 
 

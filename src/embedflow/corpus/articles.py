@@ -23,6 +23,7 @@ from embedflow.tables import (
 )
 
 _ARTICLES, _LISTS, _JOURNALS = "articles.parquet", "keyword_lists.parquet", "journals.parquet"
+_SORTED_AT_ONCE = 2 * ROW_GROUP
 
 _Numbers = Any
 """A Series, array or sequence of integers. A null or NaN points at nothing."""
@@ -42,7 +43,7 @@ class Selected(Output):
         scratch: Path,
     ) -> None:
         """The batches are of articles and their keyword lists, in any order."""
-        articles, lists = (SortedTable("article", 2 * ROW_GROUP, scratch) for _ in range(2))
+        articles, lists = (SortedTable("article", _SORTED_AT_ONCE, scratch) for _ in range(2))
         stored = [field.name for field in FIELDS if field.stored]
         pointers = [column for text in TEXT_COLUMNS for column in pointer_columns(text)]
         for some, their_lists in batches:
