@@ -26,6 +26,8 @@ def proxy_for(url: str, socks_packages: Sequence[str] = ("socksio",)) -> str | N
         host, _ = address.hostname or "", address.port
     except ValueError as error:
         raise InputError(f"{url} is not an address: {error}.") from None
+    if host in ("127.0.0.1", "::1", "localhost"):
+        return None  # a proxy could not reach it, and would be sent any key in clear
     kind = address.scheme if proxies.get(address.scheme) else "all"
     exceptions = proxies.get("no", "").lower().replace(",", " ").split()
     if not proxies.get(kind) or any(_covers(entry, address) for entry in exceptions):
@@ -33,8 +35,6 @@ def proxy_for(url: str, socks_packages: Sequence[str] = ("socksio",)) -> str | N
     proxy = proxies[kind] if "://" in proxies[kind] else f"http://{proxies[kind]}"
     if not (problem := _problem(proxy, socks_packages)):
         return proxy
-    if host in ("127.0.0.1", "::1", "localhost"):
-        return None
     # The proxy's address may hold a password, so it is not shown.
     raise InputError(
         f"Cannot reach {host} through the proxy in {kind.upper()}_PROXY: {problem}. Or name an "

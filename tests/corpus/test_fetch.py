@@ -140,21 +140,23 @@ def test_the_key_is_never_sent_in_clear_to_another_machine():
         OpenAlexSettings(url="http://example.org")
 
 
-@pytest.mark.parametrize("exceptions", ["127.0.0.1", "[::1],127.0.0.1", "::1/128, 127.0.0.0/8"])
-def test_a_proxy_that_does_not_apply_does_not_stop_a_fetch(server, monkeypatch, exceptions):
+@pytest.mark.parametrize("exceptions", ["", "[::1]", "::1/128, 127.0.0.0/8"])
+def test_this_machine_is_reached_without_a_proxy(server, monkeypatch, exceptions):
     monkeypatch.setenv("ALL_PROXY", server.url.replace("http", "socks5"))
     monkeypatch.setenv("no_proxy", exceptions)
-    assert fetch(server.settings).new == 250
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        monkeypatch.setenv("HTTP_PROXY", f"http://127.0.0.1:{deaf.getsockname()[1]}")
+        assert fetch(server.settings).new == 250
 
 
 def test_a_fetch_goes_through_the_proxy_that_applies(server, monkeypatch):
-    monkeypatch.setenv("HTTP_PROXY", server.url)
+    """The test's server stands for a proxy that refuses to make the tunnel."""
+    monkeypatch.setenv("https_proxy", server.url)
     monkeypatch.setenv("ALL_PROXY", server.url.replace("http", "socks5"))
     monkeypatch.setenv("no_proxy", "[::1]")
-    with socket.socket() as deaf:
-        deaf.bind(("127.0.0.1", 0))
-        url = f"http://127.0.0.1:{deaf.getsockname()[1]}"
-        assert fetch(server.settings.model_copy(update={"url": url})).new == 250
+    with pytest.raises(InputError, match=r"ProxyError|501"):
+        fetch(server.settings.model_copy(update={"url": "https://works.invalid"}))
 
 
 # The rest only choose a proxy, and open no connection.

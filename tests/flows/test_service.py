@@ -79,7 +79,7 @@ def processes_of(service, run):
 def test_a_run_made_while_the_ui_was_off_is_there_in_full(service, user):
     run = service.runs_of("pipeline")[-1]
     record, tasks = workspace_of(user).runs.open("first"), service.tasks(run["id"])
-    assert run["state_name"] == "Completed"
+    assert (run["state_name"], run["name"]) == ("Completed", record.id)
     assert tasks.keys() == record.artifacts.keys() | record.left_out.keys()
     assert {task["state_type"] for task in tasks.values()} == {"COMPLETED"}
     edges = {edge["id"] for edge in tasks["vocabulary"]["task_inputs"]["wait_for"]}
@@ -293,11 +293,10 @@ def test_a_schedule_from_the_dialog_keeps_the_deployments_values(
     service.api.post(f"{path}/schedule", json=span).raise_for_status()
 
     def fired():
-        runs = service.runs_of("refresh")
+        runs = [run for run in service.runs_of("refresh") if run["auto_scheduled"]]
         return [run for run in runs if "dimensions" not in run["parameters"]["settings"]["vectors"]]
 
     (run,) = eventually(fired, "the scheduled run", pause=0.5)
-    assert run["auto_scheduled"]
     assert run["parameters"]["settings"]["corpus"]["exclude"] is None
     assert service.ended(run["id"])["name"] == "Completed"
     settings = workspace_of(user).runs.open().settings

@@ -4,11 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from embedflow.text.chunk_kernel import chunked_quickly
-from embedflow.text.chunks import chunked
 from embedflow.text.ragged import Ragged, save_in_order
 from embedflow.text.stems import stems_of
-from embedflow.text.tokenizer import tokenize
+from embedflow.text.tokenizer import chunked, tokenize
 
 
 def words(texts, **options):
@@ -94,7 +92,7 @@ def test_rows_that_come_in_any_order_are_saved_in_theirs(tmp_path):
     assert saved.offsets.tolist() == rows.offsets.tolist()
 
 
-def test_more_distinct_chunks_than_the_small_table_holds():
+def test_a_large_text_is_chunked_in_order_of_appearance():
     given = [f"w{i}" for i in range(300_000)]
     dictionary, rows = chunked(pl.Series([" ".join(given), "  w7 é  w7"]))
     assert dictionary.to_list() == [*given, "é"]
@@ -108,9 +106,12 @@ def test_long_rows_are_taken_like_short_ones():
 
 @settings(max_examples=100, derandomize=True, deadline=None)
 @given(st.lists(st.text(alphabet="ab é\n\0", max_size=12), max_size=6))
-def test_the_chunk_kernel_matches_the_plain_loop(texts):
+def test_arrows_chunks_match_the_plain_loop(texts):
     series = pl.Series(texts, dtype=pl.String)
-    (plain, plain_rows), (quick, quick_rows) = chunked(series), chunked_quickly(series)
+    plain, plain_rows = chunked(series)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("embedflow.text.tokenizer._BYTES_WORTH_ARROW", -1)
+        quick, quick_rows = chunked(series)
     assert quick.to_list() == plain.to_list()
     assert quick_rows.values.tolist() == plain_rows.values.tolist()
     assert quick_rows.offsets.tolist() == plain_rows.offsets.tolist()

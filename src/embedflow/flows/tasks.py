@@ -31,12 +31,12 @@ _SECONDS_BETWEEN_LOOKS = 0.1
 def run_graph(request: Request) -> RunRecord:
     """Inside a flow: run the stages as tasks, write the results, and publish the report."""
     caller = current_caller()
-    work, caller.ahead = caller.ahead or BackgroundStages(request, caller.observer), None
+    background, caller.ahead = caller.ahead or BackgroundStages(request, caller.observer), None
     futures: dict[str, PrefectFuture[Any]] = {}
     try:
-        with closing(work):
-            _run_tasks(work, futures, caller)
-            record = work.execution.finish()
+        with closing(background):
+            _run_tasks(background, futures, caller)
+            record = background.execution.finish()
             get_run_logger().info("Run %s wrote its results to %s", record.id, record.out)
             for notice in record.notices:
                 get_run_logger().warning("%s", notice)
@@ -47,10 +47,10 @@ def run_graph(request: Request) -> RunRecord:
 
 
 def _run_tasks(
-    work: BackgroundStages, futures: dict[str, PrefectFuture[Any]], caller: Caller
+    background: BackgroundStages, futures: dict[str, PrefectFuture[Any]], caller: Caller
 ) -> None:
-    edges = _direct_edges(work.execution.stages)
-    chain = _chain_lengths(work.execution.stages)
+    edges = _direct_edges(background.execution.stages)
+    chain = _chain_lengths(background.execution.stages)
     order = TopologicalSorter(edges)
     order.prepare()
     ready: list[str] = []
@@ -62,7 +62,7 @@ def _run_tasks(
         while ready and len(running) < _AT_ONCE:
             name = ready.pop(0)
             running.add(name)
-            futures[name] = _submit(work, name, [futures[other] for other in edges[name]])
+            futures[name] = _submit(background, name, [futures[other] for other in edges[name]])
             futures[name].add_done_callback(lambda _, name=name: ended.put(name))  # type: ignore[misc]
         try:
             name = ended.get(timeout=_SECONDS_BETWEEN_LOOKS)
@@ -94,7 +94,7 @@ def _chain_lengths(stages: list[Stage]) -> dict[str, int]:
 
 
 def _submit(
-    work: BackgroundStages, name: str, upstream: list[PrefectFuture[Any]]
+    background: BackgroundStages, name: str, upstream: list[PrefectFuture[Any]]
 ) -> PrefectFuture[Any]:
     # The store is the only cache: Prefect's own misses changes in helpers and in input files.
     @task(
@@ -108,7 +108,7 @@ def _submit(
     def stage() -> State[Any]:
         try:
             with closing(ProgressBar(name)) as bar:
-                return _state_of(_follow(work, name, bar))
+                return _state_of(_follow(background, name, bar))
         except Cancelled as error:
             return CancelledState(message=str(error))
         except InputError as error:
@@ -117,19 +117,19 @@ def _submit(
     return stage.submit(wait_for=upstream, return_state=False)
 
 
-def _follow(work: BackgroundStages, name: str, bar: ProgressBar) -> Outcome:
+def _follow(background: BackgroundStages, name: str, bar: ProgressBar) -> Outcome:
     """Wait for the stage, but no longer than the run lasts."""
-    future, told = work.start(name), False
+    future, told = background.start(name), False
     while True:
         done = wait([future], _SECONDS_BETWEEN_LOOKS).done
-        if name in work.reasons and not told:
-            get_run_logger().info("Running, because: %s", work.reasons[name])
+        if name in background.reasons and not told:
+            get_run_logger().info("Running, because: %s", background.reasons[name])
             told = True
         if done:
             return future.result()
-        if work.closed:
+        if background.closed:
             raise Cancelled(f"Stopped during {name}.")
-        bar.show(work.progress.get(name, 0))
+        bar.show(background.progress.get(name, 0))
 
 
 def _state_of(outcome: Outcome) -> State[Any]:

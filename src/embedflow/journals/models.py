@@ -150,17 +150,9 @@ def _product(
 ) -> np.ndarray:
     result = np.zeros((len(offsets) - 1, matrix.shape[1]), np.float32)
     for row in range(len(result)):
-        total, cell, end = result[row], offsets[row], offsets[row + 1]
-        # Four rows of the matrix at a time, so that `total` is read and written a quarter as often.
-        while cell + 4 <= end:
-            a, b = matrix[columns[cell]], matrix[columns[cell + 1]]
-            c, d = matrix[columns[cell + 2]], matrix[columns[cell + 3]]
-            p, q, r, s = weights[cell], weights[cell + 1], weights[cell + 2], weights[cell + 3]
+        total = result[row]
+        for cell in range(offsets[row], offsets[row + 1]):
+            other, weight = matrix[columns[cell]], weights[cell]
             for i in range(len(total)):
-                total[i] += p * a[i] + q * b[i] + r * c[i] + s * d[i]
-            cell += 4
-        for rest in range(cell, end):
-            a, p = matrix[columns[rest]], weights[rest]
-            for i in range(len(total)):
-                total[i] += p * a[i]
+                total[i] += weight * other[i]
     return result

@@ -16,7 +16,7 @@ def relaxed_sums(
     """As `kdr_sums`, for RWMD alone."""
     unit = np.ascontiguousarray(unit).view()
     unit.flags.writeable = False  # one compiled signature, whether or not the file is mapped
-    return _all_lists(
+    sums = _all_lists(
         unit,
         np.require(keywords.values, np.int32, ["C", "W"]),
         keywords.offsets.astype(np.int64),
@@ -27,6 +27,8 @@ def relaxed_sums(
         measure.side != "document",
         measure.side != "keyword",
     )
+    # The costs are float32. Later digits differ between fresh machine code and the cache's.
+    return sums.astype(np.float32).astype(np.float64)
 
 
 @kernel()

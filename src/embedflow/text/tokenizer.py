@@ -10,12 +10,14 @@ import numpy as np
 import polars as pl
 
 from embedflow.characters import GREEK_NAMES
-from embedflow.text.chunks import chunked
 from embedflow.text.ragged import Ragged
 from embedflow.text.stems import BREAK, STOP_WORDS
 
 TOKENIZER = "english-words"
 """Stored with every model. Other tokens or stems for the same text call for another name."""
+
+_BYTES_WORTH_ARROW = 300_000
+"""Loading it takes longer than answering a question about one manuscript."""
 
 _LETTER = r"[\p{L}\p{N}&&\P{Greek}]"
 _PUNCTUATION = r'[.,;:!?()\[\]—"“”]'
@@ -62,6 +64,27 @@ def tokenize(texts: pl.Series | Sequence[str | None], *, keywords: bool = False)
     names = places[_is_name(places, spelled, spellings, folded, texts, keywords=keywords)]
     ids[names] = name_ids[np.searchsorted(may_be_name.arg_true(), spelled.values[names])]
     return Tokens(words, Ragged(ids, spelled.offsets))
+
+
+def chunked(texts: pl.Series) -> tuple[pl.Series, Ragged]:
+    """The distinct chunks in order of appearance, and each text's chunks as ids into them."""
+    if texts.str.len_bytes().cast(pl.Int64).sum() > _BYTES_WORTH_ARROW:
+        import pyarrow.compute as pc
+
+        rows = pc.split_pattern(texts.to_arrow(compat_level=pl.CompatLevel.oldest()), " ")
+        numbered = pc.dictionary_encode(rows.values)
+        chunks = pl.Series(numbered.dictionary)
+        ids = Ragged(numbered.indices.to_numpy(), rows.offsets.to_numpy().astype(np.int64))
+        is_word = (chunks != "").to_numpy()
+        renumbered = np.where(is_word, np.cumsum(is_word) - 1, -1).astype(np.int32)
+        return chunks.filter(is_word), ids.mapped(renumbered)
+    rows = [list(filter(None, text.split(" "))) for text in texts.to_list()]
+    known: dict[str, int] = {}
+    flat = np.array(
+        [known.setdefault(chunk, len(known)) for row in rows for chunk in row], np.int32
+    )
+    lengths = np.array([len(row) for row in rows], np.int64)
+    return pl.Series(list(known), dtype=pl.String), Ragged.from_lengths(flat, lengths)
 
 
 def merged(dictionaries: Sequence[pl.Series]) -> tuple[pl.Series, list[np.ndarray]]:

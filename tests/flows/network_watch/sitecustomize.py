@@ -18,7 +18,7 @@ def _watch(event, arguments):
         return
     program = next((word for word in sys.orig_argv if "embedflow." in word), "other")
     with open(_LOG, "a") as log:  # noqa: PTH123
-        print(program, event, repr(host), file=log)
+        log.write(f"{program} {event} {host!r}\n")  # in one piece, as processes share the file
     if host not in ("127.0.0.1", "::1", "localhost"):
         raise PermissionError(f"{event} {host!r} is not on loopback")
 
