@@ -10,7 +10,7 @@ import polars as pl
 import wosfile
 
 from benchmarks.harness import Bench, Comparison, measure
-from embedflow.corpus.ingest import read_articles
+from embedflow.corpus.ingest import Reading
 from embedflow.corpus.manuscripts import read_manuscripts
 from embedflow.settings.model import CorpusSettings
 
@@ -37,7 +37,7 @@ def compare(bench: Bench) -> Iterator[Comparison]:
 
 
 def read(path: Path) -> int:
-    return sum(batch.articles.height for batch in read_articles(path, CorpusSettings()))
+    return sum(batch.articles.height for batch in Reading([path], CorpusSettings()).batches())
 
 
 def parse_csv(path: Path) -> int:

@@ -28,14 +28,16 @@ class ArticleField:
 
 FIELDS = (
     ArticleField("id", cleaner="identifier", stored=True, coverage="never"),
-    ArticleField("title", tokenized=True),
+    ArticleField("title", cleaner="title", tokenized=True),
     ArticleField("abstract", cleaner="abstract", merge="longest", tokenized=True),
-    ArticleField("journal", stored=True),
+    ArticleField("journal", cleaner="of_journal", stored=True),
+    ArticleField("source_kind", cleaner="source_kind", coverage="never"),
     ArticleField("issn", cleaner="issns"),
     ArticleField("year", "number", "year", stored=True),
-    ArticleField("publisher"),
+    ArticleField("publisher", cleaner="publisher"),
     ArticleField("doi", cleaner="doi", stored=True),
     ArticleField("type", cleaner="document_type", coverage="if any"),
+    ArticleField("language", cleaner="language", stored=True, coverage="never"),
     ArticleField("author_keywords", "list", "keywords", "by source", source="author"),
     ArticleField("index_keywords", "list", "keywords", "by source", source="index"),
     ArticleField(
@@ -43,6 +45,8 @@ FIELDS = (
     ),
     ArticleField("origin", cleaner="origin", merge="fullest", stored=True, coverage="never"),
     ArticleField("retracted", "flag", "retraction", "any", coverage="never"),
+    # Sorts the versions of a record that a database has revised.
+    ArticleField("revised", cleaner="revision", coverage="never"),
     # Null except in merged records, where it holds every list with its origin.
     ArticleField("merged_keywords", "lists", "keyword_lists", "by source", coverage="never"),
     ArticleField("full_text", cleaner="whole", merge="longest", tokenized=True, coverage="if any"),

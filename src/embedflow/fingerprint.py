@@ -26,6 +26,7 @@ _CARRIERS = (
     "embedflow.store",
 )
 _DISTRIBUTIONS = {
+    "iso639": "iso639-lang",
     "python_calamine": "python-calamine",
     "Stemmer": "pystemmer",
     "sklearn": "scikit-learn",

@@ -44,7 +44,7 @@ def choose(tmp_path_factory):
             path = folder / f"{number}.parquet"
             pl.DataFrame(records, infer_schema_length=None).write_parquet(path)
             ingested.append(
-                (folder / str(number), ingest(path, folder / str(number), CorpusSettings()))
+                (folder / str(number), ingest([path], folder / str(number), CorpusSettings()))
             )
         selection = select(load_catalog(ingested, {}), Rules(**rules))
         articles, lists = map(pl.concat, zip(*selection.batches(), strict=True))

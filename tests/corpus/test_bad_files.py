@@ -69,7 +69,7 @@ def test_a_sheet_with_a_far_cell_is_refused(tmp_path):
 def test_bystanders_in_a_folder_are_listed_and_passed_over(write, tmp_path):
     archive = io.BytesIO()
     with zipfile.ZipFile(archive, "w") as members:
-        members.writestr("export.csv", GOOD)
+        members.writestr("notes.txt", "Some thoughts")
     bystanders = {
         "README": "Title\nAbout this folder",
         "paper": b"%PDF-1.7\n\xff\xfe",

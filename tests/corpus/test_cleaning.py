@@ -1,6 +1,7 @@
 import pytest
 
-from embedflow.corpus.cleaning import clean_abstract, clean_title, split_keywords
+from embedflow.corpus.cleaning import clean_abstract, clean_title
+from embedflow.corpus.keywords import split_keywords
 
 BODY = "Moss covers the roofs of 12 towns. It holds 40% of the rain."
 
@@ -133,3 +134,28 @@ def test_placeholders_are_missing(placeholder):
 )
 def test_keywords_are_split_as_typed(typed, keywords):
     assert split_keywords(typed) == keywords
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "Keywords: moss, roof tile, 2,4-D, t(9;22), Diabetes Mellitus, Type 2.",
+        "moss · roof tile · 2,4-D · t(9;22) · Diabetes Mellitus, Type 2",
+        "moss | roof tile | 2,4-D | t(9;22) | Diabetes Mellitus, Type 2",
+        "moss, roof tile; 2,4-D; t(9;22); Diabetes Mellitus, Type 2;",
+        "KEY WORDS\nmoss; roof\ntile; 2,4-D; t(9;22);\nDiabetes Mellitus, Type 2",
+        "moss, roof\ntile, 2,4-D, t(9;22), Diabetes Mellitus, Type 2",
+        "moss\r\nroof tile\r\n2,4-D\r\nt(9;22)\r\nDiabetes Mellitus, Type 2\r\n",
+        "1. moss\n2. roof tile\n3) 2,4-D\n4. t(9;22)\n5. Diabetes Mellitus, Type 2",
+        "• moss\n• roof tile\n• 2,4-D\n• t(9;22)\n• Diabetes Mellitus, Type 2",
+        "*moss/physiology; roof tile; 2,4-D; N/A; t(9;22); Diabetes Mellitus, Type 2/*therapy",
+    ],
+)
+def test_one_list_however_it_is_typed(typed):
+    expected = ["moss", "roof tile", "2,4-D", "t(9;22)", "Diabetes Mellitus, Type 2"]
+    assert split_keywords(typed) == expected
+
+
+def test_what_looks_like_a_separator_or_a_qualifier_may_be_a_name():
+    names = ["CuSO4·5H2O", "N,N-dimethyl", "A*", "Bangkok, Thailand", "input/output", "Aedes spp."]
+    assert split_keywords("; ".join(names)) == names

@@ -230,3 +230,53 @@ def test_a_publisher_has_one_name():
         "Taylor & Francis",
         "Springer Publishing Company",
     ]
+
+
+def test_a_journals_publisher_is_its_most_recent_and_no_name_is_cut_or_shouted(choose):
+    given = [
+        (2010, "WILEY"),
+        (2011, "WILEY"),
+        (2019, "OXFORD UNIV PRESS"),
+        (2021, "Royal Society of"),
+    ]
+    records = [
+        record(
+            f"Moss in {year} on roofs", year=year, publisher=name, journal="IEEE JOURNAL OF MOSS"
+        )
+        for year, name in given
+    ]
+    (journal,) = choose(records).journals.select("journal", "publisher", "kind").rows()
+    assert journal == ("IEEE Journal of Moss", "Oxford University Press", "journal")
+
+
+def test_a_section_with_its_own_issn_stays_apart_from_its_parent(choose):
+    given = [("Roofs", ROOFS)] * 4 + [("Roofs: Tiles", ROOFS)] * 3 + [("Roofs: Tiles", WALLS)] * 2
+    records = [
+        record(f"Moss on {n} old roofs", journal=j, issn=i) for n, (j, i) in enumerate(given)
+    ]
+    assert choose(records).journals.select("journal", "articles").rows() == [
+        ("Roofs", 4),
+        ("Roofs: Tiles", 5),
+    ]
+
+
+def test_languages_are_counted_and_can_be_chosen(choose):
+    spanish = "Medimos el musgo en noventa tejados y encontramos más en el lado norte de las casas."
+    records = [
+        record(),
+        record("Musgo", abstract=spanish),
+        record("Moos auf Dächern", language="ger"),
+    ]
+    assert choose(records).facts["languages"] == {"de": 1, "en": 1, "es": 1}
+    kept = choose(records, languages=["English", "de"])
+    assert kept.skipped["reason"].to_list() == ["in another language: es"]
+    with pytest.raises(InputError, match="Klingonish"):
+        choose(records, languages=["Klingonish"])
+
+
+def test_a_note_counts_every_article_that_is_left_out(choose):
+    some = [record("Moss on old roofs", keywords="a; b"), record("Lichen on old walls")]
+    none = [record("Ivy on old barns"), record("Fern in old wells"), record("Moss on old roofs")]
+    (note,) = [note for note in choose(some, none).facts["advice"] if "no keywords" in note]
+    assert note.startswith("3 articles have no keywords")
+    assert "with none account for 2." in note

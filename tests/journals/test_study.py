@@ -1,6 +1,7 @@
 """The journal study's stages, against a plain reading of the method."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -100,3 +101,8 @@ def test_models_whose_names_differ_after_a_dot_have_their_own_centroids(
         scores = ranks.filter(model=name)["score"]
         assert len(scores)
         assert scores.equals(ranks.filter(model=original)["score"])
+
+
+def test_chinese_journals_are_told_apart(tmp_path):
+    articles = pl.read_csv(Path(__file__).parents[1] / "corpus/misread/chinese_corpus.csv")
+    assert study(articles, tmp_path / "a").metrics.filter(field="abstract")["mrr"].max() > 0.95

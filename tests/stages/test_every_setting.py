@@ -19,6 +19,7 @@ FIRST_TO_RERUN = {
     "corpus.encoding": ("cp1250", "ingest"),
     "corpus.skip_unreadable": (True, "ingest"),
     "corpus.leave_out_types": (["letter"], "select"),
+    "corpus.languages": (["en"], "select"),
     "corpus.keep_retracted": (True, "select"),
     "corpus.exclude": (A_FILE, "select"),
     "corpus.journals": (A_FILE, "select"),

@@ -16,7 +16,7 @@ from embedflow.finder import reranker
 from embedflow.settings.loading import load_settings
 from embedflow.stages.graph import new_request
 from embedflow.text.stems import stems_of
-from embedflow.text.tokenizer import TOKENIZER, tokenize
+from embedflow.text.tokenizer import TOKENIZERS, tokenize
 
 ARCHIVES = sorted(Path(__file__).parent.glob("*.tar.xz"))
 
@@ -104,13 +104,20 @@ def test_a_signal_that_this_version_lacks_is_refused_by_name(released, capsys, m
     assert "The stored model uses the signal" in capsys.readouterr().err
 
 
-def test_the_tokenizer_of_stored_models_keeps_its_tokens():
+@pytest.mark.parametrize("name", TOKENIZERS)
+def test_each_tokenizer_of_stored_models_keeps_its_tokens(name):
     """If this fails, the new tokenizer needs a name of its own, and the old one must stay."""
-    tokens = tokenize(["The US funded naïve R&D on vitamin A: TNFα, C++ and 0.05 β-blockers."])
+    unspaced = {
+        "english-words": ["苔藓覆盖"],
+        "english-words and character pairs": ["苔藓", "藓覆", "覆盖"],
+    }
+    assert tokenize(["苔藓覆盖。"], name).words.to_list() == sorted(unspaced[name])
+    tokens = tokenize(
+        ["The US funded naïve R&D on vitamin A: TNFα, C++ and 0.05 β-blockers."], name
+    )
     words = tokens.words.gather(tokens.ids.values)
-    assert (TOKENIZER, " ".join(words)) == (
-        "english-words",
-        "the US funded naive r&d on vitamin A . tnf alpha . c++ and 0.05 beta blockers .",
+    assert " ".join(words) == (
+        "the US funded naive r&d on vitamin A . tnf alpha . c++ and 0.05 beta blockers ."
     )
     assert " ".join(stems_of(words).drop_nulls()) == (
         "US fund naiv r&d vitamin A tnf alpha c++ 0.05 beta blocker"

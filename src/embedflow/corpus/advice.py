@@ -2,11 +2,18 @@
 
 import polars as pl
 
+from embedflow.corpus.identifiers import NO_JOURNALS
+
 _LOST_WITHOUT = {
     "title": "the rankings by title leave them out",
     "abstract": "the keyword study and the rankings by abstract leave them out",
     "journal": "the journal study and the finder leave them out",
     "keywords": "the keyword study leaves them out",
+}
+_NO_JOURNAL = {
+    "repository": "a repository or database",
+    "ebook platform": "an ebook platform",
+    "cut name": "a name cut short with “…”, which could be any of several journals",
 }
 _WOS_CONTENT = "In the export dialog set Record Content to Full Record."
 _STEPS = {
@@ -57,31 +64,38 @@ def how_to_get(format_name: str, field: str) -> str:
     return f"If a column holds it, name that with --set corpus.columns.{column}=NAME."
 
 
-def fields_by_file(records: pl.DataFrame) -> pl.DataFrame:
-    """Whether any record of each file and format has each field."""
-    has = {
-        "title": pl.col("title_words").is_not_null(),
-        "abstract": pl.col("abstract_size").is_not_null(),
-        "journal": pl.col("journal").is_not_null() | pl.col("issn").is_not_null(),
-        "keywords": pl.col("keyword_count") > 0,
+def fields_by_file(articles: pl.DataFrame, with_keywords: pl.Series) -> pl.DataFrame:
+    """How many of the articles from each file and format lack each field."""
+    lacks = {
+        "title": pl.col("title_row").is_null(),
+        "abstract": pl.col("abstract_row").is_null(),
+        "journal": pl.col("journal_number").is_null(),
+        "keywords": ~pl.col("place").is_in(with_keywords.implode()),
     }
-    return records.group_by("file", "format").agg(
-        pl.len(), pl.col("origin").first(), **{field: test.any() for field, test in has.items()}
+    lacks |= {kind: lacks["journal"] & (pl.col("source_kind") == kind) for kind in NO_JOURNALS}
+    return articles.group_by("file", "format").agg(
+        pl.len(), pl.min("origin"), **{name: test.sum() for name, test in lacks.items()}
     )
 
 
 def missing_fields(fields: pl.DataFrame) -> list[str]:
-    """A message for each format and field that whole files lack. Takes `fields_by_file`."""
+    """For each field that a whole file lacks: how many articles do in all, and how to get it."""
     files = fields.group_by("file", "format").agg(
-        pl.sum("len"), pl.first("origin"), pl.col(*_LOST_WITHOUT).any()
+        pl.sum("len", *_LOST_WITHOUT, *NO_JOURNALS), pl.min("origin")
     )
     messages = []
     for field, loss in _LOST_WITHOUT.items():
-        lacking = (
-            files.filter(~pl.col(field)).group_by("format").agg(pl.sum("len"), pl.min("origin"))
-        )
-        for name, count, origin in lacking.sort("format").rows():
+        lacking, causes = files.filter(pl.col(field) == pl.col("len")), []
+        if field == "journal":
+            counts = {kind: files[kind].sum() for kind in NO_JOURNALS}
+            causes = [f"For {n:,} the source is {_NO_JOURNAL[k]}." for k, n in counts.items() if n]
+            lacking = lacking.filter(pl.sum_horizontal(NO_JOURNALS) == 0)
+        formats = lacking.group_by("format").agg(pl.sum("len"), pl.min("origin")).sort("format")
+        for name, count, origin in formats.rows():
             steps = how_to_get(_DATABASES.get(origin, name) if name in _TAGGED else name, field)
-            subject = f"{count:,} {name} record{' has' if count == 1 else 's have'}"
-            messages.append(f"{subject} no {field}, so {loss}. {steps}".strip())
+            causes.append(f"{name} files with none account for {count:,}. {steps}".strip())
+        if causes:
+            total = files[field].sum()
+            subject = f"{total:,} article{' has' if total == 1 else 's have'}"
+            messages.append(" ".join([f"{subject} no {field}, so {loss}.", *causes]))
     return messages

@@ -23,6 +23,7 @@ from embedflow.tables import (
 )
 
 _ARTICLES, _LISTS, _JOURNALS = "articles.parquet", "keyword_lists.parquet", "journals.parquet"
+_CUTS = ("cut_head", "cut_tail", "twin")
 _SORTED_AT_ONCE = 2 * ROW_GROUP
 
 _Numbers = Any
@@ -48,7 +49,7 @@ class Selected(Output):
         pointers = [column for text in TEXT_COLUMNS for column in pointer_columns(text)]
         for some, their_lists in batches:
             numbered = some.with_columns(journal="journal_row")
-            articles.add(numbered.select("article", *stored, "text_hash", *pointers))
+            articles.add(numbered.select("article", *stored, "text_hash", *pointers, *_CUTS))
             lists.add(their_lists.select("article", "source", "origin", "shard", "list"))
         with parquet_writer(folder / _ARTICLES, "lz4") as write:
             for block in articles.blocks():
@@ -63,7 +64,11 @@ class Selected(Output):
         write_csv(skipped, folder / "skipped.csv")
 
     def articles(self) -> pl.LazyFrame:
-        """The stored fields, `text_hash`, and each text's pointer. `journal` is a number."""
+        """The stored fields, `text_hash`, and each text's pointer. `journal` is a number.
+
+        `cut_head` and `cut_tail` characters of the abstract do not count. Articles with one
+        abstract have the same `twin`.
+        """
         return scan_parquet(self.folder / _ARTICLES)
 
     def columns(self, *names: str) -> pl.DataFrame:
@@ -80,7 +85,7 @@ class Selected(Output):
         return scan_parquet(self.folder / _LISTS)
 
     def journals(self) -> pl.DataFrame:
-        """journal, spellings, issns, publisher, articles and years."""
+        """journal, spellings, issns, publisher, articles, years and kind."""
         return read_parquet(self.folder / _JOURNALS)
 
 
@@ -99,6 +104,15 @@ class ShardTexts:
     def texts(self, column: str, shard: _Numbers, row: _Numbers) -> pl.Series:
         """The column's value at each (shard, row)."""
         return self._gather(partial(_column, column), ARTICLE[column], shard, row).alias(column)
+
+    def columns(self, names: Sequence[str], shard: _Numbers, row: _Numbers) -> pl.DataFrame:
+        """As `texts`, for several columns at one reading."""
+
+        def load(part: pl.LazyFrame, rows: pl.Series) -> pl.Series:
+            return part.select(names).collect()[rows].to_struct()
+
+        dtype = pl.Struct({name: ARTICLE[name] for name in names})
+        return self._gather(load, dtype, shard, row).struct.unnest()
 
     def text_blocks(
         self, column: str, shard: _Numbers, row: _Numbers, scratch: Path

@@ -19,10 +19,19 @@ _NUMBERS = r"(?:[ 0-9.,;:()–-]|[A-Za-z][0-9]|[0-9][A-Z]|Suppl|pp?\.|[Vv]ol\.?|
 _DOI = r"(?:(?:doi|DOI|Doi):? ?|https?://(?:dx\.)?doi\.org/)+ ?10\.[0-9]+/ ?[^ ]+"
 _CLOSE = r"[ .,;)\]]*"
 _STOP = r"""[.!?)\]"”]"""
+_JEL = r"(?:Classification )?(?i-u:jel(?:[ -]?(?:classifications?|codes?|numbers?|nos?))*)[ :.]*"
+_JEL_LABEL = r"(?i-u:jel(?:[ -]?(?:classifications?|codes?|numbers?|nos?))*) ?: ?"
+_JEL_CODES = r"[A-Z][lIO]?[0-9]+(?:[,;/ .]+(?:and )?[A-Z0][lIO]?[0-9]*)*"
 
 # These run to the end of the abstract from the start of a sentence.
 _OPENERS = [
-    r"(?:Crown )?(?i-u:copyright):? ?(?:©|Ⓒ|\(?[cC][);])",
+    r"(?i-u:crown )?(?i-u:copyright):? ?(?:©|Ⓒ|\(?[cC][);])",
+    rf"(?i-u:\[copyright\]|copyright sign) ?{_YEAR}",
+    rf"Copyright {_NAME} ?©",
+    r"Copyright of .{1,200} is the (?:property|copyright) of ",
+    r"(?:\[?ABSTRACT FROM (?:AUTHOR|PUBLISHER)"
+    r"|\[?(?i-u:author|publication|publisher) (?i-u:abstract))\]",
+    rf"{_JEL}{_JEL_CODES}(?:[.;)\] ]*$|[.;)\]]* [A-Z(©])",
     rf"(?:Crown )?(?:Copyright|COPYRIGHT),? {_YEAR}(?:[.,]| by | the | [A-Z(©])",
     r"[©Ⓒ] ?(?:[^a-z ]|the [Aa]uthor)",
     rf"\([cC]\)\)? ?(?:{_YEAR}(?:[.,]| by | the | ?[A-Z])|The Author)",
@@ -39,9 +48,10 @@ _OPENERS = [
     r"Psyc(?:INFO|Info) Database Record",
     rf"First Release [A-Z][a-z.]+ [0-9]+,? {_YEAR}",
     r"Citation: [A-Z][^ ]+,",
-    r"(?:Key ?[Ww]ords|KEY ?WORDS|Index Terms) ?:",
+    r"(?:Key ?[Ww]ords|KEY ?WORDS|Index Terms|Palavras-chave|Palabras clave|Mots[ -]cl[eé]s) ?:",
     r"(?:Level of [Ee]vidence|LEVEL OF EVIDENCE)(?::|\.? (?:Level )?[IV1-5]+[ .,:])",
-    r"(?i-u:(?:clinical )?trials? registrations?(?: number)?)(?::|\.? [A-Z])",
+    r"(?i-u:(?:(?:clinical )?trials?|systematic review|prospero|protocol|study) registrations?"
+    r"(?: number)?)(?::|\.? [A-Z])",
     rf"Received [0-9]+ [A-Z][a-z]+ {_YEAR}[,;.] [Aa]ccepted",
 ]
 # These are a whole last sentence.
@@ -51,7 +61,7 @@ _SENTENCES = [
     r"All [Rr]ights [Rr]eserved",
     rf"(?:Published by|Communicated by|Licensee) {_NAME}",
     r"Supplementa(?:l|ry) (?:materials?|data|information)[a-z ]* (?:available|appear)[A-Za-z ]*",
-    r"(?i-u:graphic(?:al)? abstract|video abstract):?",
+    r"(?i-u:graphic(?:al)? abstract|video abstract):?|image",
     r"(?:https?://|www\.)[^ ]+",
     r"[A-Z][0-9]{1,2}(?:[,;] [A-Z][0-9]{1,2})+",
     _DOI,
@@ -63,10 +73,10 @@ _SENTENCES = [
 # These need no sentence before them.
 _OPENING_MARKS = [
     rf"[©Ⓒ] ?{_YEAR},? (?:[A-Z]|by |the )",
-    r"[(\[]? ?(?:Classification )?(?i-u:jel(?:[ -]?(?:classifications?|codes?|numbers?|nos?))*)"
-    r"[ :.]*[A-Z][lIO]?[0-9]",
 ]
 _CLOSING_MARKS = [
+    rf"(?:[(\[] ?{_JEL}|{_JEL_LABEL}){_JEL_CODES}",
+    r"\[(?:ABSTRACT FROM (?:AUTHOR|PUBLISHER)|(?i-u:(?:author|publication) abstract))\]",
     rf"\({_JOURNAL} {_YEAR}[;,] ?[0-9]+[:,(]{_NUMBERS}",
     rf"\(C\) {_NAME} {_YEAR}",
     r"\[(?:(?:Figure|Image|Formula|MediaObject) (?:not available|presented|omitted)[^\]]*"
@@ -101,7 +111,8 @@ _HEADING_WORD = (
     r"|material|method|methodology|approach|intervention|measurement|outcome(?: measure)?|result"
     r"|finding|observation|discussion|conclusion|interpretation|implication|limitation|relevance"
     r"|significance|originality|value|presentation|report|source|selection|extraction|synthesis"
-    r"|areas covered|expert opinion|statement|ethnopharmacological relevance|unlabelled)"
+    r"|areas covered|expert opinion|statement|ethnopharmacological relevance|unlabelled|resumo"
+    r"|resumen|objetivo|resultado|objectif)"
     r"(?:s|\(s\))?(?: of (?:the )?(?:study|review|article|work|problem)| for practice)?"
 )
 _HEADING = rf"(?i-u:{_HEADING_WORD}(?:(?: ?/ ?|,? and |, | & ){_HEADING_WORD})*)"
@@ -114,6 +125,20 @@ _STRUCTURED = (
     r"(?: [-–—] |[.–—-]? ?[A-Z][a-z ])"
 )
 _BARE_HEADING = rf"(^|\. ?){_HEADING}(?: [-–—] |[.–—-]? ?([A-Z][a-z ])|[.–—-]? ([A-Z0-9]))"
+# Any short label is a heading, if the abstract has several: "Search strategy:", "Conclusão:".
+_LABEL_WORD = r"[A-ZÀ-Þ][A-Za-zÀ-ÿ/&-]{2,}(?:\(s\))?"
+_LABEL = (
+    rf"(?:{_LABEL_WORD}(?:,? (?:{_LABEL_WORD}|(?i-u:and|of|the|for|in|to|de|[&ey]))){{0,5}}"
+    rf"|{_LABEL_WORD} [a-zß-ÿ]{{4,}})"
+)
+_LATER_LABEL = rf"[.!?)] {_LABEL} ?: "
+_FEWEST_LABELS = 3
+_OVID_HEADING = rf"([.!?)]), ({_LABEL} ?: )"
+_GLUED_WORD = (
+    r"(?:Background|Introduction|Objectives?|Purpose|Aims?|Design|Setting|Participants"
+    r"|Materials and [Mm]ethods|Methods?|Results|Findings|Discussion|Conclusions?|Interpretation)"
+)
+_GLUED = rf"(^|[.!?)])(?:Abstract)? ?{_GLUED_WORD}([A-Z0-9])"
 
 
 def without_boilerplate(abstracts: pl.Series) -> pl.Series:
@@ -139,14 +164,39 @@ def _without_ending(pattern: str, rounds: int, abstracts: pl.Series) -> pl.Serie
 
 
 def _without_headings(abstracts: pl.Series) -> pl.Series:
+    abstracts = amend(
+        abstracts,
+        abstracts.str.contains(r"[.!?)], [A-Z][A-Z ,/()]+: "),
+        partial(_replaced, _OVID_HEADING, "$1 $2"),
+    )
+    abstracts = amend(abstracts, abstracts.str.contains(_LATER_LABEL), _without_labels)
+    # Each step's first pattern only finds the abstracts, since replacing is slow.
     steps = [
-        (abstracts.str.contains(_FIRST_HEADING), _FIRST_HEADING, "$1$2"),
-        (abstracts.str.contains(":", literal=True), _HEADING_WITH_COLON, "$1 "),
-        (abstracts.str.contains(_STRUCTURED), _BARE_HEADING, "$1 $2$3"),
+        (r"(?:Results|Conclusions?|Methods)[A-Z]", _GLUED, "$1 $2"),
+        (_FIRST_HEADING, _FIRST_HEADING, "$1$2"),
+        (_HEADING_WITH_COLON, _HEADING_WITH_COLON, "$1 "),
+        (_STRUCTURED, _BARE_HEADING, "$1 $2$3"),
     ]
-    for chosen, pattern, kept in steps:
-        abstracts = amend(abstracts, chosen, partial(_replaced, pattern, kept))
+    for sign, pattern, kept in steps:
+        abstracts = amend(
+            abstracts, abstracts.str.contains(sign), partial(_replaced, pattern, kept)
+        )
     return abstracts
+
+
+def _without_labels(abstracts: pl.Series) -> pl.Series:
+    """Two labels are enough where the first opens the abstract."""
+    first = rf"^{_LABEL} ?: "
+    labels = abstracts.str.count_matches(_LATER_LABEL)
+    labels += 2 * abstracts.str.count_matches(first)
+
+    def without(some: pl.Series) -> pl.Series:
+        # A replacement that captures nothing is several times as quick.
+        some = some.str.replace(first, "").str.replace_all(rf"\. {_LABEL} ?: ", ". ")
+        other = rf"([!?)] ){_LABEL} ?: "
+        return amend(some, some.str.contains(other), partial(_replaced, other, "$1"))
+
+    return amend(abstracts, labels >= _FEWEST_LABELS, without)
 
 
 def _replaced(pattern: str, kept: str, texts: pl.Series) -> pl.Series:

@@ -9,7 +9,7 @@ from typing import Any
 import polars as pl
 
 from embedflow.corpus.catalog import Catalog, load_catalog
-from embedflow.corpus.discovery import check_read, discover
+from embedflow.corpus.discovery import bundles, check_read, discover
 from embedflow.corpus.ingest import ingest
 from embedflow.corpus.schema import ARTICLE, SHARD_RECORDS
 from embedflow.corpus.select import Rules, select
@@ -49,14 +49,19 @@ def convert(inputs: Sequence[str | Path], out: Path, settings: CorpusSettings) -
     except OSError as error:
         raise InputError(f"{out.parent} cannot be written: {error.strerror}.") from error
     with scratch:
-        folders = [Path(scratch.name, str(number)) for number in range(len(paths))]
-        facts = [
-            ingest(path, folder, settings) for path, folder in zip(paths, folders, strict=True)
+        groups = bundles([path.stat().st_size for path in paths])
+        ingested = [
+            (folder, ingest([paths[number] for number in group], folder, settings))
+            for group in groups
+            for folder in [Path(scratch.name, str(group[0]))]
         ]
-        read = list(zip(paths, facts, strict=True))
-        reasons = {path: own.get("passed_over") for path, own in read}
+        formats, causes = (
+            [own for _, facts in ingested for own in facts[name]]
+            for name in ("formats", "passed_over")
+        )
+        reasons = dict(zip(paths, causes, strict=True))
         check_read(reasons, inputs, skip_unreadable=settings.skip_unreadable)
-        catalog = load_catalog(list(zip(folders, facts, strict=True)), settings.columns)
+        catalog = load_catalog(ingested, settings.columns)
         selection = select(catalog, Rules(journals=settings.journals, merge_within_file=False))
         whole = Path(scratch.name, "articles.parquet")
         shards = [rows for batch in selection.batches() for rows in _shards(catalog, *batch)]
@@ -70,7 +75,7 @@ def convert(inputs: Sequence[str | Path], out: Path, settings: CorpusSettings) -
         write_csv(selection.skipped.with_columns(files), report)
     return Converted(
         selection.facts,
-        [(path, own["formats"]) for path, own in read if own["formats"]],
+        [(path, own) for path, own in zip(paths, formats, strict=True) if own],
         [*found.passed_over, *((path, why) for path, why in reasons.items() if why)],
         report if selection.skipped.height else None,
     )
@@ -111,7 +116,10 @@ def _shards(
         )
         rows = rows.with_columns(own["id"], own["journal"])
         if (shard,) in merged:
-            rows = rows.update(merged[shard,].drop("shard").lazy(), on="row")
+            rows = rows.update(merged[shard,].drop("shard").lazy(), on="row", maintain_order="left")
+        text, (head, tail) = pl.col("abstract").str, own["cut_head", "cut_tail"]
+        if (head + tail).sum():
+            rows = rows.with_columns(text.slice(head, text.len_chars() - head - tail))
         yield rows.drop("row")
 
 

@@ -11,7 +11,6 @@ from itertools import accumulate
 
 import polars as pl
 
-from embedflow.corpus import demo as prose
 from embedflow.corpus.schema import ARTICLE
 
 TITLES = (
@@ -208,9 +207,9 @@ def _read_topics() -> list[_Topic]:
 def _journal(number: int, topics: list[_Topic], rng: random.Random) -> _Journal:
     lap, position = divmod(number, len(topics))
     home = topics[position]
-    series, house = divmod(lap, len(prose.HOUSES))
-    name = rng.choice(prose.JOURNAL_NAMES).format(
-        house=prose.HOUSES[(position + house) % len(prose.HOUSES)], topic=home.name
+    series, house = divmod(lap, len(HOUSES))
+    name = rng.choice(JOURNAL_NAMES).format(
+        house=HOUSES[(position + house) % len(HOUSES)], topic=home.name
     )
     weights = [
         12.0 if topic is home else rng.uniform(0.5, 4) if topic.field == home.field else 0.08
@@ -220,7 +219,7 @@ def _journal(number: int, topics: list[_Topic], rng: random.Random) -> _Journal:
     return _Journal(
         name=f"{name}, Series {series + 1}" if series else name,
         issn=_issn(number),
-        publisher=rng.choices(prose.PUBLISHERS, (4, 3, 2, 2))[0],
+        publisher=rng.choices(PUBLISHERS, (4, 3, 2, 2))[0],
         topic_weights=weights,
         favourites=frozenset([*rng.sample(phrases, 12), *rng.sample(home.methods, 3)]),
     )
@@ -243,8 +242,8 @@ def _slots(
         "count": str(rng.randint(12, 480)),
         "years": str(rng.randint(2, 9)),
         "percent": str(rng.randint(20, 69)),
-        "change": rng.choice(prose.CHANGES),
-        "degree": rng.choice(prose.DEGREES),
+        "change": rng.choice(CHANGES),
+        "degree": rng.choice(DEGREES),
     }
     slots["theme"] = topic.index_terms[int(slots["count"]) % len(topic.index_terms)]
     for slot, phrases in (
@@ -265,19 +264,17 @@ def _sentence(pattern: str, slots: dict[str, str]) -> str:
 
 
 def _new_title(slots: dict[str, str], taken: set[str], rng: random.Random) -> str:
-    title = _sentence(rng.choice(prose.TITLES), slots)
+    title = _sentence(rng.choice(TITLES), slots)
     while title in taken:
-        pattern = f"{rng.choice(prose.TITLES)} ({rng.randint(12, 9999)} {{unit}})"
-        title = _sentence(rng.choice((pattern, *prose.TITLES)), slots)
+        pattern = f"{rng.choice(TITLES)} ({rng.randint(12, 9999)} {{unit}})"
+        title = _sentence(rng.choice((pattern, *TITLES)), slots)
     taken.add(title)
     return title
 
 
 def _abstract(slots: dict[str, str], rng: random.Random) -> str:
     return " ".join(
-        _sentence(rng.choice(patterns), slots)
-        for share, patterns in prose.MOVES
-        if rng.random() < share
+        _sentence(rng.choice(patterns), slots) for share, patterns in MOVES if rng.random() < share
     )
 
 
@@ -287,7 +284,7 @@ def _author_keywords(slots: dict[str, str], topics: list[_Topic], rng: random.Ra
     apt = [slots[slot] for slot in ("subject", "factor", "outcome", "method", "topic", "outcome2")]
     keywords = apt[: rng.randint(3, len(apt))]
     if rng.random() < 0.15:
-        keywords.append(rng.choice(prose.VAGUE_KEYWORDS))
+        keywords.append(rng.choice(VAGUE_KEYWORDS))
     if rng.random() < 0.03:
         keywords.append(rng.choice(rng.choice(topics).subjects))
     if rng.random() < 0.03:

@@ -10,15 +10,20 @@ from embedflow.errors import InputError
 from embedflow.files import read_json
 
 RESULTS_LIST = ".embedflow-results.json"
+PUBMED_FILE = r"(?:pubmed|medline)([0-9]{2})n([0-9]{4})"
+"""PubMed numbers its files, and a record in a later one replaces that in an earlier."""
 
+_FEWEST_BUNDLED = 16
+_BUNDLE_BYTES = 32 << 20
+_SMALL_FILE_BYTES = 4 << 20
 _WORKSPACE_MARKER = "embedflow-workspace.json"
-_DOCUMENTS = re.compile(
+DOCUMENTS = re.compile(
     r"(readme|licen[cs]e)(\.\w+)?|thumbs\.db|desktop\.ini"
     r"|.*\.(md|rst|pdf|docx?|pptx?|png|jpe?g|gif|svg|py|r|rmd|ipynb|toml|ya?ml|log)",
     flags=re.IGNORECASE,
 )
 # Hidden files, the lock files of open workbooks, and what macOS adds to archives.
-_UNSEEN = (".", "~$", "__MACOSX")
+UNSEEN = (".", "~$", "__MACOSX")
 _MOST_LISTED = 5
 
 
@@ -46,6 +51,21 @@ def discover(inputs: Sequence[str | Path]) -> Discovery:
         named = ", ".join(map(str, inputs)) or "the input"
         raise InputError(f"There is no file of articles in {named}.")
     return Discovery(files, [(path, reason) for path, reason in found.values() if reason])
+
+
+def bundles(sizes: Sequence[int]) -> list[list[int]]:
+    """The numbers of the files to read together. Many small ones cost far less that way."""
+    if sum(size < _SMALL_FILE_BYTES for size in sizes) < _FEWEST_BUNDLED:
+        return [[number] for number in range(len(sizes))]
+    groups: list[list[int]] = []
+    room = 0
+    for number, size in enumerate(sizes):
+        if size >= min(room, _SMALL_FILE_BYTES):
+            groups.append([])
+            room = _BUNDLE_BYTES if size < _SMALL_FILE_BYTES else 0
+        groups[-1].append(number)
+        room -= size
+    return groups
 
 
 def listed_results(folder: Path) -> dict[str, list[str]]:
@@ -93,12 +113,12 @@ def _children(folder: Path) -> list[Path]:
 def _walk(paths: list[Path], visited: set[Path]) -> Iterator[tuple[Path, str | None]]:
     results = {folder: listed_results(folder) for folder in {path.parent for path in paths}}
     for path in paths:
-        if path.name.startswith(_UNSEEN):
+        if path.name.startswith(UNSEEN):
             continue
         if path.name in results[path.parent]:
             yield path.parent, "embedflow's own result files in it"
         elif path.is_file():
-            yield path, "not a file of articles" if _DOCUMENTS.fullmatch(path.name) else None
+            yield path, "not a file of articles" if DOCUMENTS.fullmatch(path.name) else None
         elif not path.is_dir():
             yield path, "a broken link, or not a regular file"
         elif _is_workspace(path):

@@ -20,6 +20,7 @@ _WINDOW = 16
 _LIKE_TITLES = 0.85
 _COMPARED_LETTERS = 200
 _PART_LABEL = r"(?i)\b(?:[0-9]+|[ivx]{1,4})\b|\bpart (?:[a-h]|one|two|three)\b"
+ABSTRACT_MARKS = ("abstract_start", "abstract_end", "opening", "closing", "names_source")
 
 KEYS = {
     "doi": pl.col("doi"),
@@ -54,7 +55,17 @@ def with_precedence(records: pl.DataFrame, texts: ShardTexts) -> pl.DataFrame:
     The journal comes last, so that correcting it leaves the texts in their order.
     """
     known = ["text_hash", "id", "doi", "year", "origin", "abstract_size", "keyword_count"]
-    last = ["type", "retracted", "journal", "issn", "publisher", "placed"]
+    last = [
+        "revised",
+        "language",
+        "source_kind",
+        "type",
+        "retracted",
+        "journal",
+        "issn",
+        "publisher",
+        "placed",
+    ]
     # Texts are read only where the fingerprints leave a tie.
     tied = records.select(pl.when(pl.len().over(known) > 1).then("shard"), "row")
     contents = texts.content_hashes(*tied.get_columns())
@@ -198,6 +209,7 @@ def merged_articles(records: pl.DataFrame) -> pl.DataFrame:
     filled = copies.group_by("group").agg(
         *(_merged(field) for field in FIELDS if field.merge in ("first", "any", "longest")),
         pl.col("journal_number").drop_nulls().first(),
+        pl.col(ABSTRACT_MARKS).get(size.fill_null(0).arg_max()),
         pl.col("text_hash").get(pl.col("title_size").is_not_null().cast(pl.Int8).arg_max()),
     )
     fullest = copies.unique("group", keep="first").drop(set(filled.columns) - {"group"})
@@ -225,6 +237,16 @@ def merged_lists(
     rivals = owned.filter("has_copies").sort(-pl.col("size").cast(pl.Int64), "precedence", "list")
     kept = [owned.filter(~pl.col("has_copies")), rivals.filter(pl.struct(kind).is_first_distinct())]
     return pl.concat(kept).drop("place", "group", "precedence", "has_copies")
+
+
+def twins(articles: pl.DataFrame) -> pl.Series:
+    """For articles that share their abstract, the least of their text hashes; else null.
+
+    They may be copies under different titles, and so must stay on one side of a split.
+    """
+    mark = pl.struct("abstract_start", "abstract_end").hash()
+    shared = pl.col("abstract_start").is_not_null() & mark.is_duplicated()
+    return articles.select(twin=pl.when(shared).then(pl.min("text_hash").over(mark))).to_series()
 
 
 def unique_ids(ids: pl.Series) -> pl.Series:

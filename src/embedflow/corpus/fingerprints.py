@@ -6,6 +6,7 @@ import polars as pl
 
 from embedflow.characters import GREEK_NAMES
 from embedflow.corpus.columns import amend
+from embedflow.corpus.passages import edge_marks
 from embedflow.fields import FIELDS, KEYWORD_COLUMNS, TEXT_COLUMNS
 
 _ASCII_MARKS = bytes(code for code in range(1, 128) if not chr(code).isalnum())
@@ -74,23 +75,29 @@ def content_hashes(records: pl.DataFrame) -> pl.Series:
     return text_hashes(records.select(content).to_series())
 
 
+def abstract_ends(abstracts: pl.Series) -> pl.DataFrame:
+    """A hash of each, as either may differ between databases: a heading left in, or a cut."""
+    start = letters_of(abstracts.str.head(2 * _ABSTRACT_END)).str.head(_ABSTRACT_END)
+    end = letters_of(abstracts.str.tail(2 * _ABSTRACT_END)).str.tail(_ABSTRACT_END)
+    given = pl.when(abstracts.is_not_null())
+    return pl.select(abstract_start=given.then(start.hash()), abstract_end=given.then(end.hash()))
+
+
 def fingerprints(articles: pl.DataFrame) -> pl.DataFrame:
     titles, abstracts = bare_titles(articles["title"]), articles["abstract"]
     untitled = titles.is_null()
     keys = letters_of(amend(titles, untitled, lambda _: abstracts.filter(untitled)))
     words = titles.str.count_matches(" ", literal=True) + 1
-    # Either end may differ between databases: a heading left in, or a cut at 250 words.
-    start = letters_of(abstracts.str.head(2 * _ABSTRACT_END)).str.head(_ABSTRACT_END)
-    end = letters_of(abstracts.str.tail(2 * _ABSTRACT_END)).str.tail(_ABSTRACT_END)
     return articles.select(
+        "file",
         "record",
         "format",
         *(field.name for field in FIELDS if not field.tokenized and field.merge != "by source"),
         pl.col(TEXT_COLUMNS).str.len_bytes().name.suffix("_size"),
+        *abstract_ends(abstracts),
+        *edge_marks(articles),
         text_hash=text_hashes(keys),
         title_words=words,
         stock_title=titles.str.contains(_STOCK_TITLE) | (words < 3) & (keys.str.len_bytes() < 25),
-        abstract_start=pl.when(start.is_not_null()).then(start.hash()),
-        abstract_end=pl.when(end.is_not_null()).then(end.hash()),
         keyword_count=pl.sum_horizontal(pl.col(*KEYWORD_COLUMNS.values()).list.len()),
     )

@@ -1,4 +1,4 @@
-"""DOIs, ISSNs, years, document types and origins, each in one spelling."""
+"""DOIs, ISSNs, years, types of documents and sources, and origins, each in one spelling."""
 
 import re
 from functools import lru_cache
@@ -11,18 +11,24 @@ from embedflow.corpus.columns import amend, map_distinct
 
 # A record with several types takes the first that is here.
 _TYPES = {
-    "retraction": "retraction|retraction of publication|retraction notice|expression of concern",
+    "retraction": "retraction|retraction of publication|retraction notice|expression of concern"
+    "|withdrawal|removal|withdrawal notice",
     "erratum": "erratum|published erratum|correction|corrigendum|addition",
+    "paratext": "paratext|journal (?:issue|volume)|libguides|front matter|back matter",
+    "peer review": "peer review|referee report",
+    "dataset": "data ?set|data|component|supplementary materials",
     "book review": "book review",
     "editorial": "editorial|editorial material",
     "letter": "letter",
-    "review": "review|systematic review|short survey",
+    "review": "review|review article|systematic review|short survey",
     "chapter": "chapter|book chapter|book section|chap|incollection|inbook",
     "conference paper": "conference paper|proceedings paper|proceedings article|conf|cpaper"
-    "|conference proceedings?(?: article)?|inproceedings|proceeding|conference|ieee conferences",
+    "|conference proceedings?(?: article)?|inproceedings|proceeding|conference|ieee conferences"
+    "|paper conference",
     "preprint": "preprint|posted content",
     "book": "book|monograph|edited book",
-    "article": "article|journal article|jour|article in press|ieee (?:journals|magazines)",
+    "article": "article|journal article|jour|article in press|ieee (?:journals|magazines)"
+    "|article journal|(?:original|research|regular|full length) (?:article|paper|research)",
 }
 _TYPE_PATTERNS = {name: re.compile(spellings) for name, spellings in _TYPES.items()}
 _RETRACTED_TYPE = r"(?i)retracted|withdrawn publication"
@@ -31,8 +37,11 @@ _RETRACTED_TITLE = (
     r"|\((?i:retracted|withdrawn) (?i:article|publication)"
 )
 _NOTICE_TITLES = {
-    "retraction": r"(?i)^\[?(?:retraction(?: note| notice)?(?: to| for)?|notice of retraction)"
+    "retraction": r"(?i)^\[?(?:retraction(?: note| notice)?(?: to| for)?|notice of retraction"
+    r"|(?:withdrawal|removal) notice(?: to| for)?|notice of (?:withdrawal|removal))"
     r"""(?: ?[:"“‘']|[.\]]*$)|^(?:retraction not(?:ic)?e|notice of retraction) |\(retraction of """,
+    "paratext": r"(?i)^\[?(?:table of contents|(?:front|back) (?:matter|cover)|issue information"
+    r"|editorial board|(?:author|subject) index|masthead|title page|copyright page)\]?\.?$",
     "erratum": r"(?i)^\[?(?:erratum|errata|corrigend(?:um|a))(?: to[: ]| for[: ]| ?[:.(\]]|$)"
     r"""|^(?:(?:author|publisher) )?correction(?: to| for)?(?: ?:| ["“‘']|\.?$)"""
     r"|\(vol\.? [0-9]+, (?:pg|artn)\.? [0-9a-z]+, [0-9]{4}\)$",
@@ -45,6 +54,25 @@ _ORIGINS = {
     "openalex": "openalex",
     "psycinfo": "psycinfo",
 }
+_SOURCE_KINDS = {
+    "repository": r"repositor|^preprint",
+    "ebook platform": r"ebook",
+    "conference": r"^c$|conference|proceeding",
+    "book series": r"^s$|series",
+    "book": r"^b$|^book",
+    "journal": r"^j$|journal",
+}
+_KIND_OF_TYPE = {"conference paper": "conference", "chapter": "book", "book": "book"}
+_KIND_OF_NAME = {
+    "repository": r"(?i)^(?:[a-z]*[ar]r?xiv(?:\.org| preprint.*| e-prints)?|corr|zenodo|figshare"
+    r"|ssrn(?: electronic journal)?|research square|preprints(?:\.org)?|osf preprints|authorea|hal"
+    r"|pubmed(?: central)?|medline|embase|scopus|web of science|google scholar|doaj|repec)"
+    r"(?: ?[(:].*)?$",
+    "ebook platform": r"(?i) ebooks$",
+    "cut name": r"…|\.\.\.",
+}
+NO_JOURNALS = tuple(_KIND_OF_NAME)
+"""The kinds of source whose names are not taken as a journal's."""
 _ISBN = r"97[89](?:-?[0-9]){10}|[0-9]+-[0-9]+-[0-9]+-[0-9X]"
 
 
@@ -97,11 +125,32 @@ def type_name(cell: str) -> str | None:
 
 def retractions(flags: pl.Series, types: pl.Series, titles: pl.Series) -> pl.Series:
     signs = [
-        flags.str.contains(r"(?i)^\s*(?:true|yes|y|1|1\.0)\s*$|retract(?:ed|ion)"),
+        flags.str.contains(r"(?i)^\s*(?:true|yes|y|1|1\.0)\s*$|retract(?:ed|ion)|withdraw|remov")
+        & ~flags.str.contains(r"(?i)(?:n['’]?t|\bno[nt]?|\bnever|\bun)[ _-]?(?:retract|withdraw)"),
         types.str.contains(_RETRACTED_TYPE),
         titles.str.contains(_RETRACTED_TITLE),
     ]
     return pl.select(pl.any_horizontal(*signs).fill_null(False)).to_series()
+
+
+def source_kinds(stated: pl.Series, names: pl.Series, types: pl.Series) -> pl.Series:
+    """As the source's name betrays, else as the record states, else as its type suggests."""
+    by_name = (
+        pl.when(names.str.contains(sign)).then(pl.lit(k)) for k, sign in _KIND_OF_NAME.items()
+    )
+    by_type = types.replace_strict(_KIND_OF_TYPE, default="journal", return_dtype=pl.String)
+    as_stated = map_distinct(stated.str.to_lowercase(), _source_kind)
+    kinds = pl.coalesce(*by_name, as_stated, pl.when(names.is_not_null()).then(by_type))
+    return pl.select(kinds).to_series()
+
+
+def _source_kind(cell: str) -> str | None:
+    stated = cell.strip(" \x1f")
+    return stated if stated in NO_JOURNALS else _first_match(_SOURCE_KINDS, stated)
+
+
+def _first_match(patterns: dict[str, str], text: str) -> str | None:
+    return next((name for name, pattern in patterns.items() if re.search(pattern, text)), None)
 
 
 def origins(stated: pl.Series, hints: pl.Series, default: str | None) -> pl.Series:
@@ -116,8 +165,7 @@ def origins(stated: pl.Series, hints: pl.Series, default: str | None) -> pl.Seri
 
 def _origin_name(cell: str) -> str | None:
     stated = cell.strip(" \x1f").lower()
-    known = (name for name, pattern in _ORIGINS.items() if re.search(pattern, stated))
-    return next(known, stated or None)
+    return _first_match(_ORIGINS, stated) or stated or None
 
 
 def _listed_issns(cells: pl.Series) -> pl.Series:

@@ -1,16 +1,20 @@
 """One journal from its spellings and ISSNs, without letting a stray record join two."""
 
+import re
 from collections import Counter, defaultdict
 
 import polars as pl
+import polars.selectors as cs
 
+from embedflow.corpus.columns import map_distinct
 from embedflow.corpus.fingerprints import letters_of
 from embedflow.corpus.identifiers import is_valid_issn, issns
-from embedflow.corpus.publishers import publisher_names
+from embedflow.corpus.publishers import CUT_NAME, as_shown, publisher_names
 from embedflow.numerics import DisjointSets
 
 # A place in brackets, or a subtitle as PubMed writes it. "Name: Section" is another journal.
 _QUALIFIER = r" ?\(.*| [:=] .*"
+_SUBTITLE = re.compile(r"^the|^an|journal|revi(?:ew|sta)|revue|zeitschrift|quarterly|.{26}")
 _Counts = dict[str, Counter[str]]
 
 
@@ -60,6 +64,10 @@ def _linked(
     """The names that ISSNs join, and the name that owns each ISSN."""
     journals, owners = DisjointSets[str](), {}
     placed: set[str] = set()
+    issns_of: _Counts = defaultdict(Counter)
+    for issn, names in carriers.items():
+        for name, count in names.items():
+            issns_of[name][issn] = count
     for issn, names in carriers.items():
         # An ISSN is a name's own if most of its records carry it, or several and a fair share.
         holders = [
@@ -70,6 +78,8 @@ def _linked(
         owners[issn] = owner = holders[0] if holders else names.most_common(1)[0][0]
         for name in names:
             belongs = name in holders or stems[name] == stems[owner]
+            whole, part = sorted((name, owner), key=len)
+            belongs = belongs and not _is_section(whole, part, stems, issns_of)
             if belongs and name != owner and name not in placed:
                 journals.join(owner, name)
                 if sizes[name] == 1:  # with two ISSNs, its one record could join two journals
@@ -77,50 +87,65 @@ def _linked(
     return journals, owners
 
 
-def journal_kinds(articles: pl.DataFrame) -> pl.DataFrame:
+def _is_section(whole: str, part: str, stems: dict[str, str], issns: _Counts) -> bool:
+    """Databases file "Psychiatry Research: Neuroimaging" under its parent's ISSN at times.
+
+    A section has an ISSN of its own as well, which a mere subtitle does not.
+    """
+    if not part.startswith(whole) or stems[part] == stems[whole]:
+        return False
+    has_own = any(count > 1 and not issns[whole][issn] for issn, count in issns[part].items())
+    return has_own and not _SUBTITLE.search(part.removeprefix(whole))
+
+
+def journal_usages(articles: pl.DataFrame) -> pl.DataFrame:
     """Each way in which the articles name a journal, with how many do so, and in which years."""
     return (
         articles.drop_nulls("journal_number")
-        .group_by("journal_number", "journal", "issn", "publisher", "placed")
+        .group_by("journal_number", "journal", "issn", "publisher", "source_kind", "placed")
         .agg(pl.len(), first_year=pl.min("year"), last_year=pl.max("year"))
     )
 
 
-def journal_table(kinds: pl.DataFrame) -> pl.DataFrame:
-    """A row for each `journal_number` among the `journal_kinds`, in the order of their names."""
-    spellings = dict(kinds.group_by("publisher").agg(pl.sum("len")).drop_nulls().rows())
+def journal_table(usages: pl.DataFrame) -> pl.DataFrame:
+    """A row for each `journal_number` among the `journal_usages`, in the order of their names."""
+    spellings = dict(usages.group_by("publisher").agg(pl.sum("len")).drop_nulls().rows())
     names = publisher_names(spellings)
     publisher = pl.col("publisher").replace(names) if names else pl.col("publisher")
 
     def ranked(values: pl.DataFrame, column: str, *first: pl.Expr) -> pl.DataFrame:
-        counts = values.drop_nulls(column).group_by("journal_number", column).agg(pl.sum("len"))
+        groups = values.drop_nulls(column).group_by("journal_number", column)
+        counts = groups.agg(pl.sum("len"), cs.matches("^last_year$").max())
         ordered = counts.sort(*first, -pl.col("len").cast(pl.Int64), column)
         return ordered.group_by("journal_number").agg(column)
 
     is_capitals = pl.col("journal") == pl.col("journal").str.to_uppercase()
-    chosen = kinds.filter("placed").group_by("journal_number").agg(chosen=pl.min("journal"))
-    issns = kinds.with_columns(pl.col("issn").str.split("; ")).explode("issn", empty_as_null=True)
-    table = kinds.group_by("journal_number").agg(
+    chosen = usages.filter("placed").group_by("journal_number").agg(chosen=pl.min("journal"))
+    issns = usages.with_columns(pl.col("issn").str.split("; ")).explode("issn", empty_as_null=True)
+    table = usages.group_by("journal_number").agg(
         pl.min("first_year"), pl.max("last_year"), articles=pl.sum("len")
     )
     for columns in (
-        ranked(kinds, "journal", is_capitals),
+        ranked(usages, "journal", pl.col("journal").str.contains(CUT_NAME), is_capitals),
+        ranked(usages, "source_kind"),
         ranked(_own_issns(issns), "issn"),
-        ranked(kinds.with_columns(publisher), "publisher"),
+        ranked(usages.with_columns(publisher), "publisher", -pl.col("last_year").fill_null(0)),
         chosen,
     ):
         table = table.join(columns, on="journal_number", how="left")
+    shown = {
+        name: map_distinct(table[name].list.first(), as_shown) for name in ("journal", "publisher")
+    }
     return table.select(
         "journal_number",
-        journal=pl.coalesce(
-            "chosen", pl.col("journal").list.first(), "ISSN " + pl.col("issn").list.first()
-        ),
+        journal=pl.coalesce("chosen", shown["journal"], "ISSN " + pl.col("issn").list.first()),
         spellings=pl.col("journal").fill_null([]),
         issns=pl.col("issn").fill_null([]),
-        publisher=pl.col("publisher").list.first(),
+        publisher=shown["publisher"],
         articles="articles",
         first_year="first_year",
         last_year="last_year",
+        kind=pl.col("source_kind").list.first(),
     ).sort(pl.col("journal").str.to_lowercase(), "journal", "journal_number")
 
 

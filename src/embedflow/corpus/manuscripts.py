@@ -16,8 +16,8 @@ from embedflow.corpus.cleaning import (
     LIST_SEPARATOR,
     clean_abstract,
     clean_title,
-    split_keywords,
 )
+from embedflow.corpus.keywords import split_keywords
 from embedflow.corpus.schema import ARTICLE, SKIPPED
 from embedflow.errors import InputError
 from embedflow.fields import KEYWORD_COLUMNS
@@ -55,7 +55,7 @@ class Manuscripts:
         full_text: str | None = None,
         journal: str | None = None,
     ) -> Self:
-        """`keywords` is a list, or one string with semicolons, line ends or commas between them."""
+        """`keywords` is a list, or one string with any usual separator between them."""
         row = {
             "title": clean_title(whole_characters(title)),
             "abstract": clean_abstract(whole_characters(abstract)),
@@ -124,26 +124,24 @@ def read_manuscripts(
 def _records(inputs: Sequence[str | Path], settings: "CorpusSettings") -> pl.DataFrame:
     """Every record in order. Then each file that was passed over, with a null `record`."""
     from embedflow.corpus.discovery import discover
-    from embedflow.corpus.ingest import read_articles
-    from embedflow.corpus.readers.source import NotArticles, Unreadable
+    from embedflow.corpus.ingest import Reading
 
     found = discover(inputs)
-    parts, passed_over = [_RECORD.to_frame()], list(found.passed_over)
-    for path in found.files:
-        try:
-            batches = list(read_articles(path, settings))
-        except (NotArticles, Unreadable) as error:
-            if isinstance(error, Unreadable) and not settings.skip_unreadable:
-                raise InputError(f"{path}: {error}.") from error
-            passed_over.append((path, str(error)))
-            continue
-        for batch in batches:
-            both = pl.concat([batch.articles, batch.skipped], how="diagonal").sort("record")
-            parts.append(both.with_columns(file=pl.lit(path.name)).select(*_RECORD))
+    reading, names = Reading(found.files, settings), pl.Series([path.name for path in found.files])
+    parts = [_RECORD.to_frame()]
+    for batch in list(reading.batches()):
+        both = pl.concat([batch.articles, batch.skipped], how="diagonal").sort("file", "record")
+        both = both.filter(~pl.col("file").is_in(list(reading.passed_over)))
+        parts.append(both.with_columns(file=names.gather(both["file"])).select(*_RECORD))
+    passed_over = [
+        *found.passed_over,
+        *((found.files[n], why) for n, why in reading.passed_over.items()),
+    ]
     if not any(part["reason"].has_nulls() for part in parts):
         causes = [f"{path}: {reason}." for path, reason in passed_over]
         raise InputError(" ".join(["No record has a title or an abstract.", *causes]))
     unread = [{"file": path.name, "reason": reason} for path, reason in passed_over]
+    unread += [{"file": "Note", "reason": note} for note in reading.notes]
     records = pl.concat([*parts, pl.DataFrame(unread, schema=_RECORD)])
     return records.with_columns(pl.coalesce("id", pl.format("{}:{}", "file", "record")))
 

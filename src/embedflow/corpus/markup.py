@@ -6,6 +6,8 @@ from functools import cache, lru_cache
 from html.entities import html5
 from typing import Any
 
+from embedflow.characters import GREEK_NAMES
+
 _INLINE = (
     "a|b|i|u|em|strong|sub|sup|inf|scp|sc|span|font|small|tt|code|italic|bold|underline|overbar"
     "|monospace|roman|ext-link|uri|xref|named-content|styled-content|mi|mn|mo|mrow|msub|msup"
@@ -33,6 +35,11 @@ _SPACED_LETTER = re.compile(
     r"|szlig|[ao]elig|imath|#?x[0-9a-fA-F]{4});"
 )
 _SPACED_SIGN = re.compile(r"& ?(COPY|PLUSMN|SIM|PRIME|DEG|REG|mu|nbsp|horbar|[nm]dash);")
+_SPACED_GREEK = re.compile(rf"& ?({'|'.join(GREEK_NAMES.values())});", re.IGNORECASE)
+# Web of Science spells some signs out. "Similar to 3" is one only where a number is expected.
+_SPELLED_SIGN = re.compile(r"<(middle dot|bullet|prime|degree sign)>")
+_SIGN_OF_NAME = {"middle dot": "·", "bullet": "•", "prime": "′", "degree sign": "°"}
+_ABOUT = re.compile(r"([<>=(]|\b(?:of|by|to|at|from) )similar to ?(?=[0-9])")
 
 _PREAMBLE = re.compile(r"\\documentclass.{0,600}?\\begin\{document\}", re.DOTALL)
 _ENVIRONMENT = re.compile(r"\\(?:begin|end)\{\w+\*?\}")
@@ -43,7 +50,7 @@ _MATH = re.compile(
 )
 _SWITCHES = frozenset(["it", "bf", "rm", "em", "sc", "tt", "sl", "cal", "left", "right", "par"])
 
-SIGNS = r"<[a-zA-Z/!]|&[# ]?[0-9a-zA-Z]+;|\\|\$[^$0-9 ]"
+SIGNS = r"<[a-zA-Z/!]|&[# ]?[0-9a-zA-Z]+;|\\|\$[^$0-9 ]|similar to ?[0-9]"
 """What a text must have to be worth passing to `without_markup`."""
 
 
@@ -51,9 +58,13 @@ def without_markup(text: str) -> str:
     if "&" in text:
         text = _SPACED_LETTER.sub(_letter, text)
         text = _SPACED_SIGN.sub(lambda match: html5[f"{match[1].lower()};"], text)
+        text = _SPACED_GREEK.sub(lambda match: html5.get(f"{match[1]};", match[0]), text)
         for _ in range(2):  # "&amp;lt;" is common
             text = _ENTITY.sub(_entity, text)
+    if "similar to" in text:
+        text = _ABOUT.sub(r"\1~", text)
     if "<" in text:
+        text = _SPELLED_SIGN.sub(lambda match: _SIGN_OF_NAME[match[1]], text)
         text = _OTHER_TAG.sub(" ", _INLINE_TAG.sub("", _ASIDE.sub(" ", text)))
     return without_latex(text) if "\\" in text or _MATH.search(text) else text
 

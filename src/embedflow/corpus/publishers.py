@@ -1,4 +1,4 @@
-"""One name for each publisher's spellings and imprints."""
+"""One name for each publisher's spellings and imprints, and names as they are shown."""
 
 import re
 from collections.abc import Mapping
@@ -51,6 +51,33 @@ _ABBREVIATIONS = {
 }
 _SMALL_WORDS = frozenset(["of", "the", "and", "for", "de"])
 _LEGAL_FORM = re.compile(r"(?: (?:inc|ltd|limited|llc|co|corp|gmbh|ag|kg|bv|b v|sa|s a|pte|plc))+$")
+
+CUT_NAME = r"(?i) (?:of|and|for|the|&|de)$|…|\.\.\.$"
+"""Scopus and Web of Science cut long names short, as in "Royal Society of"."""
+_LOWER_CASE = {
+    *_SMALL_WORDS,
+    *"in on at to with from an und fur der des du di del della et en y la le voor van".split(),  # noqa: SIM905
+}
+_ACRONYMS = re.compile(
+    r"(?!LTD)[B-DF-HJ-NP-TV-XZ]{2,}|[IVX]+|[A-Z]|I+EE+|IE(?:T|ICE)|A(?:C[ISM]|I[PA]A?|I|IDS|PL|S[MC]E|APG|G)|BMC"
+    r"|[DR]NA|E(?:MBO|SAIM|URASIP)|F(?:EMS|EBS|ASEB)|HIV|I(?:BM|MA|OP|OS|SPRS|SME|CES|ISE)|JA(?:MA|CC)"
+    r"|JMIR|JSME|MIS|PLOS|SI?AM|SP[I]?E|SAE|SAGE|U(?:K|SA?|SSR)|VLSI|MDPI|MIT|EDP|OECD|WHO"
+)
+
+
+def as_shown(name: str) -> str:
+    """In ordinary capitals if it came in capitals alone, and without a dangling last word."""
+    whole = re.sub(CUT_NAME, "", name).rstrip(" ,:-")
+    if not whole.isupper() or whole in _IMPRINTS:
+        return whole
+
+    def written(word: re.Match[str]) -> str:
+        follows_a_word = word.string[: word.start()].endswith(" ")
+        if follows_a_word and word[0].lower() in _LOWER_CASE and word.end() < len(whole):
+            return word[0].lower()
+        return word[0] if _ACRONYMS.fullmatch(word[0]) else word[0].capitalize()
+
+    return re.sub(r"[^\W\d_]+(?:['’]S\b)?", written, whole)
 
 
 def publisher_names(spellings: Mapping[str, int]) -> dict[str, str]:

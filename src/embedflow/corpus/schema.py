@@ -18,6 +18,8 @@ ARTICLE = pl.Schema({field.name: _TYPES[field.type] for field in FIELDS})
 
 SKIPPED = pl.Schema({"record": pl.Int64(), "reason": pl.String()})
 """A reason is its kind, then any particulars after a colon."""
+DELETION = "deletion notice: PMID "
+"""The reason for an entry of PubMed's list of deleted records, which its id follows."""
 
 
 def pointer_columns(text: str) -> tuple[str, str]:

@@ -45,7 +45,7 @@ class Execution:
 
     def __enter__(self) -> Self:
         self.workspace.create()
-        self._planner.memo.save()
+        self._planner.remember()
         lease = self._resources.enter_context(leased(self.workspace.layout, self.id))
         self._resources.callback(lambda: None if self._has_unrecorded_work else lease.give_up())
         self._cache = Cache(self.workspace.layout, lease)

@@ -1,15 +1,19 @@
 """From a request to the artifacts to build, and the reason for each."""
 
+import re
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 
-from embedflow.corpus.discovery import check_read, discover
+from embedflow.corpus.discovery import bundles, check_read, discover
 from embedflow.engine.build import KeyedFile, Target
 from embedflow.engine.outcome import Outcome, Step
 from embedflow.engine.request import EVERY_STUDY, Request, selected_stages
 from embedflow.engine.stage import Stage
 from embedflow.errors import InputError
+from embedflow.files import read_json, write_json
 from embedflow.fingerprint import Code
 from embedflow.settings.loading import with_overrides
 from embedflow.settings.model import Settings, flattened
@@ -21,6 +25,7 @@ from embedflow.store.workspace import Workspace
 
 UNCHANGED = "unchanged"
 _NOT_OF_RESULTS = ("cluster.", "service.", "refresh.", "openalex.")
+_BUNDLES, _MOST_BUNDLES = "input-bundles.json", 2_000
 _NEW_PART = {"file": "new or edited file", "shard": "new or changed records"}
 
 
@@ -36,11 +41,13 @@ class Planner:
         found = discover(request.inputs)
         self.passed_over = found.passed_over
         # In the order of their content, so that renaming a file changes nothing.
-        self.files = sorted(map(self._keyed, found.files), key=lambda file: file.digest)
+        files = sorted(map(self._keyed, found.files), key=lambda file: file.digest)
         self._outside = {
             stage.name: {label: self._keyed(path) for label, path in stage.files.items()}
             for stage in self.stages
         }
+        self.bundles = self._bundled(files)
+        self.files = [file for bundle in self.bundles for file in bundle]
         self.pinned_runs = {
             run: self.workspace.runs.open(run)
             for stage in self.stages
@@ -76,7 +83,10 @@ class Planner:
     def targets(self, stage: Stage, known: Mapping[str, Outcome]) -> list[Target]:
         if stage.each:
             parts = self._input_files() if stage.each == "file" else self._shards(stage, known)
-            return [self._target(stage, f"{stage.name} {name}", {"input": f}) for name, f in parts]
+            return [
+                self._target(stage, f"{stage.name} {name}", _labelled(files))
+                for name, files in parts
+            ]
         upstream = [known[name] for name in stage.upstream]
         inputs = {each.stage: list(each.artifacts) for each in upstream if not each.left_out}
         for label, (reference, *names) in stage.borrows.items():
@@ -86,8 +96,7 @@ class Planner:
         return [self._target(stage, stage.name, {}, inputs, left_out)]
 
     def check_read(self, ingested: Outcome) -> None:
-        read = zip(self.files, ingested.artifacts, strict=True)
-        reasons = {file.path: artifact.facts.get("passed_over") for file, artifact in read}
+        reasons = dict(zip((file.path for file in self.files), passed_over(ingested), strict=True))
         skip = self.settings.corpus.skip_unreadable
         check_read(reasons, self.request.inputs, skip_unreadable=skip)
 
@@ -99,8 +108,7 @@ class Planner:
         if earlier is None:
             return "first run"
         if target.stage.each:
-            same_part = earlier.inputs | {"input": target.recipe.inputs["input"]}
-            changes = target.recipe.changes_since(replace(earlier, inputs=same_part))
+            changes = target.recipe.changes_since(replace(earlier, inputs=target.recipe.inputs))
             return "; ".join(changes) or _NEW_PART[target.stage.each]
         return "; ".join(target.recipe.changes_since(earlier)) or "the stored result was removed"
 
@@ -119,18 +127,55 @@ class Planner:
         condition = f"if {waiting[0] if len(waiting) == 1 else 'its inputs'} should change"
         return Step(stage.name, "may run", "; ".join(changes) or condition)
 
-    def _input_files(self) -> Iterator[tuple[str, KeyedFile]]:
-        return ((file.path.name, file) for file in self.files)
+    def remember(self) -> None:
+        """The files' digests and bundles, for the next plan."""
+        self.memo.save()
+        digests = [[file.digest for file in bundle] for bundle in self.bundles if len(bundle) > 1]
+        if new := [each for each in digests if each not in self._known_bundles]:
+            known = [*new, *self._known_bundles][:_MOST_BUNDLES]
+            write_json(self.workspace.path / _BUNDLES, {"bundles": known}, durable=False)
+
+    @cached_property
+    def _known_bundles(self) -> list[list[str]]:
+        return read_json(self.workspace.path / _BUNDLES).get("bundles", [])
+
+    def _bundled(self, files: list[KeyedFile]) -> list[list[KeyedFile]]:
+        """Files stay as they were read before, so that adding one reads only that one."""
+        waiting: dict[str, list[KeyedFile]] = defaultdict(list)
+        for file in files:
+            waiting[file.digest].append(file)
+        groups = []
+        for digests in self._known_bundles:
+            if all(len(waiting[digest]) >= n for digest, n in Counter(digests).items()):
+                groups.append([waiting[digest].pop(0) for digest in digests])
+        rest = [file for same in waiting.values() for file in same]
+        reader = next((stage for stage in self.stages if stage.each == "file"), None)
+        if reader and self.workspace.exists:
+            cache = Cache(self.workspace.layout)
+            read = {
+                f for f in rest if cache.was_built(self._target(reader, "", _labelled([f])).recipe)
+            }
+            groups += [[file] for file in rest if file in read]
+            rest = [file for file in rest if file not in read]
+        sizes = [file.path.stat().st_size for file in rest]
+        groups += [[rest[number] for number in group] for group in bundles(sizes)]
+        return sorted(groups, key=lambda group: group[0].digest)
+
+    def _input_files(self) -> Iterator[tuple[str, list[KeyedFile]]]:
+        for bundle in self.bundles:
+            more = f" and {len(bundle) - 1:,} more" if len(bundle) > 1 else ""
+            yield bundle[0].path.name + more, bundle
 
     def _shards(
         self, stage: Stage, known: Mapping[str, Outcome]
-    ) -> Iterator[tuple[str, KeyedFile]]:
-        for file, artifact in zip(self.files, known[stage.needs[0]].artifacts, strict=True):
+    ) -> Iterator[tuple[str, list[KeyedFile]]]:
+        ingested = known[stage.needs[0]].artifacts
+        for (label, _), artifact in zip(self._input_files(), ingested, strict=True):
             names = sorted(name for name in artifact.files if name.startswith("part-"))
             for number, name in enumerate(names, start=1):
                 path = artifact.folder / name
                 shard = KeyedFile(path, artifact.files[name]["digest"], stamp_of(path))
-                yield f"{file.path.name} {number}/{len(names)}", shard
+                yield f"{label} {number}/{len(names)}", [shard]
 
     def _target(
         self,
@@ -143,6 +188,9 @@ class Planner:
         inputs, left_out = inputs or {}, left_out or {}
         files = self._outside[stage.name] | dict(part)
         digests = {name: file.digest for name, file in files.items()}
+        for name, file in part.items():
+            if stage.telling_names and (told := re.search(stage.telling_names, file.path.name)):
+                digests[name] += told[0]
         digests |= {name: digest_of_value(reason) for name, reason in left_out.items()}
         for name, artifacts in inputs.items():
             each = [artifact.digest for artifact in artifacts]
@@ -165,6 +213,15 @@ class Planner:
             return KeyedFile(path, self.memo.digest(path), stamp)
         except OSError as error:
             raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+
+
+def _labelled(files: list[KeyedFile]) -> dict[str, KeyedFile]:
+    return {f"input {number}" if number else "input": file for number, file in enumerate(files)}
+
+
+def passed_over(ingested: Outcome) -> list[str | None]:
+    """Why each input file was, if it was."""
+    return [why for artifact in ingested.artifacts for why in artifact.facts["passed_over"]]
 
 
 def planner_for(request: Request) -> Planner:

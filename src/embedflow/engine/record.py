@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from embedflow.engine.outcome import Outcome
-from embedflow.engine.plan import Planner
+from embedflow.engine.plan import Planner, passed_over
 from embedflow.engine.request import Request
 from embedflow.engine.stage import Stage
 from embedflow.spreadsheet import write_rows
@@ -131,10 +131,10 @@ def _unnoted_origin(record: RunRecord, folder: Path) -> Origin:
 
 def _inputs(planner: Planner, outcomes: Sequence[Outcome]) -> list[dict[str, Any]]:
     reader = next(stage.name for stage in planner.stages if stage.each == "file")
-    ingested = next(outcome.artifacts for outcome in outcomes if outcome.stage == reader)
+    ingested = next(outcome for outcome in outcomes if outcome.stage == reader)
     read = [
-        {"path": str(file.path), "digest": file.digest, "passed_over": a.facts.get("passed_over")}
-        for file, a in zip(planner.files, ingested, strict=True)
+        {"path": str(file.path), "digest": file.digest, "passed_over": why}
+        for file, why in zip(planner.files, passed_over(ingested), strict=True)
     ]
     unread = [
         {"path": str(path), "digest": None, "passed_over": why} for path, why in planner.passed_over

@@ -46,7 +46,10 @@ class Stage:
     on_worker: bool = False
     """It holds tables of the whole corpus and spreads no work, so a cluster's worker builds it."""
     each: Literal["file", "shard"] | None = None
-    """Built and cached once for each input file, or for each shard of the stage that it needs."""
+    """Built and cached once for each input file or bundle of small ones, or for each shard of the
+    stage that it needs."""
+    telling_names: str | None = None
+    """The pattern of the part of a file's name that it reads. No other part is in its key."""
     tables: Mapping[str, Callable[[RunRecord], Rows]] = field(default_factory=dict)
     """Result files that hold timings or file names, and so are made from the run's record."""
     reported: bool = False

@@ -19,7 +19,7 @@ from embedflow.finder.model import Model
 from embedflow.finder.terms import FEATURES, TermIds
 from embedflow.signals import known
 from embedflow.tables import read_parquet
-from embedflow.text.tokenizer import TOKENIZER
+from embedflow.text.tokenizer import TOKENIZERS
 
 FORMAT = 2
 
@@ -99,7 +99,7 @@ class FinderFolder:
         _check_format(description["format"], self.path)
         if description["format"] == 1:
             description |= FORMAT_1_DESCRIPTION
-        known("tokenizer", description["tokenizer"], [TOKENIZER])
+        known("tokenizer", description["tokenizer"], TOKENIZERS)
         known("features", description["features"], [FEATURES])
         return {**self.defaults, **description}
 
@@ -111,7 +111,9 @@ class FinderFolder:
     @cached_property
     def lexicon(self) -> TermIds:
         first_free_id = len(self.model.scorer.terms.starts) // 2 + 1
-        return TermIds(self._table(WORDS), self._table(STEMS), first_free_id)
+        return TermIds(
+            self._table(WORDS), self._table(STEMS), first_free_id, self.description["tokenizer"]
+        )
 
     @cached_property
     def journals(self) -> pl.DataFrame:

@@ -267,10 +267,11 @@ class TermIds:
     words: pl.DataFrame
     stems: pl.DataFrame
     first_free_id: int
+    tokenizer: str
 
     def encode(self, titles: pl.Series, abstracts: pl.Series) -> tuple[Texts, dict[int, str]]:
         """The texts, and the spelling of each word id in them."""
-        tokens = tokenize(pl.concat([titles, abstracts]))
+        tokens = tokenize(pl.concat([titles, abstracts]), self.tokenizer)
         stems = stems_of(tokens.words)
         word_ids = self._ids(self.words, tokens.words)
         stem_of = np.zeros(self.first_free_id + len(word_ids), np.int32)

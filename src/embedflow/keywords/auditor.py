@@ -300,6 +300,7 @@ def auditor_of(run: FinishedRun) -> Auditor:
         np.load(folder / "centre.npy"),
         settings.compose_rare_words,
         ContextMap.load(folder),
+        settings.tokenizer,
     )
     auditor = Auditor(
         run.id,

@@ -36,6 +36,7 @@ class ManuscriptEncoder:
     centre: np.ndarray
     composes: bool
     context_map: ContextMap | None
+    tokenizer: str
 
     def encode(
         self,
@@ -44,8 +45,12 @@ class ManuscriptEncoder:
         keywords: Sequence[Sequence[str]],
     ) -> Iterator[Encoded]:
         """Words are looked up for all at once, but no manuscript's result depends on another."""
-        phrases = tokenize([keyword for own in keywords for keyword in own], keywords=True)
-        return self._encode(tokenize([*titles, *texts]), phrases, list(map(len, keywords)))
+        phrases = tokenize(
+            [keyword for own in keywords for keyword in own], self.tokenizer, keywords=True
+        )
+        return self._encode(
+            tokenize([*titles, *texts], self.tokenizer), phrases, list(map(len, keywords))
+        )
 
     def extend(
         self, encoded: Sequence[Encoded], added: Sequence[Sequence[list[str]]]

@@ -12,7 +12,7 @@ from embedflow.keywords.lexicon import Lexicon
 from embedflow.keywords.lists import KeywordLists, KeywordStatus, keyword_statuses, row_sums
 from embedflow.signals import known
 from embedflow.text.ragged import Ragged, offsets_of
-from embedflow.text.tokenizer import TOKENIZER
+from embedflow.text.tokenizer import TOKENIZERS
 
 MAX_LIST_WORDS = 5_000
 """Time and memory grow with the square of a list's words."""
@@ -134,7 +134,7 @@ class Scoring:
     def stored(cls, values: Mapping[str, Any]) -> Self:
         """The defaults are what format 1 did, whatever the settings' have become."""
         scoring = cls(**{f.name: values[f.name] for f in fields(cls) if f.name in values})
-        known("tokenizer", scoring.tokenizer, [TOKENIZER])
+        known("tokenizer", scoring.tokenizer, TOKENIZERS)
         known("distance", scoring.distance, ["rwmd", "wmd"])
         known("cost", scoring.cost, ["euclidean", "cosine"])
         known("side", scoring.side, ["both", "keyword", "document"])

@@ -43,9 +43,14 @@ class CorpusSettings(SettingsGroup):
         False, description="Report and pass over a file that cannot be read, instead of stopping."
     )
     leave_out_types: list[str] = Field(
-        ["erratum", "retraction"],
+        ["erratum", "retraction", "paratext", "peer review", "dataset"],
         description="Document types to leave out. Others include `editorial`, `letter`, "
         "`review`, `book review`, `conference paper`, `chapter` and `preprint`.",
+    )
+    languages: list[str] = Field(
+        [],
+        description="Keep only the articles in these languages, such as `en` or `Spanish`. By "
+        "default all are kept.",
     )
     keep_retracted: bool = Field(False, description="Keep articles that have been retracted.")
     exclude: Path | None = Field(

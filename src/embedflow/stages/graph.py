@@ -14,6 +14,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from embedflow.corpus.discovery import PUBMED_FILE
 from embedflow.engine.request import Request
 from embedflow.engine.stage import ALWAYS, Rows, Stage
 from embedflow.fields import KEYWORD_COLUMNS
@@ -70,6 +71,7 @@ def titles(stages: Iterable[Stage]) -> dict[str, str]:
 
 
 def _corpus(settings: Settings) -> list[Stage]:
+    rules = "leave_out_types", "languages", "keep_retracted"
     lists = {"corpus.exclude": settings.corpus.exclude, "corpus.journals": settings.corpus.journals}
     return [
         Stage(
@@ -77,23 +79,24 @@ def _corpus(settings: Settings) -> list[Stage]:
             "embedflow.stages.ingest:build",
             settings=("corpus.columns", "corpus.encoding", "corpus.skip_unreadable"),
             each="file",
+            telling_names=PUBMED_FILE,
         ),
         Stage(
             "select",
             "embedflow.stages.select:build",
             needs=("ingest",),
-            settings=("corpus.columns", "corpus.leave_out_types", "corpus.keep_retracted"),
+            settings=("corpus.columns", *(f"corpus.{key}" for key in rules)),
             study=ALWAYS,
             on_worker=True,
             files={label: path for label, path in lists.items() if path},
-            results=("journals.csv",),
+            results=("journals.csv", "removed.csv"),
             tables={"skipped.csv": _skipped_rows},
         ),
         Stage("tokenize", "embedflow.stages.tokenize:build", needs=("ingest",), each="shard"),
         Stage(
             "vocabulary",
             "embedflow.stages.tokenize:build_vocabulary",
-            needs=("tokenize", "select"),
+            needs=("ingest", "tokenize", "select"),
             study=ALWAYS,
         ),
     ]

@@ -35,7 +35,7 @@ def _with_sides(job: Job) -> pl.DataFrame:
     settings, year = job.settings.split, pl.col("year")
     articles = (
         Selected.of(job)
-        .columns("journal", "year", "text_hash")
+        .columns("journal", "year", "text_hash", "twin")
         .with_columns(article=pl.int_range(pl.len(), dtype=pl.Int32))
         .drop_nulls("journal")
     )
@@ -49,6 +49,7 @@ def _with_sides(job: Job) -> pl.DataFrame:
     if settings.last_year is not None:
         articles = articles.filter(year <= settings.last_year)
     if settings.test_from_year is not None:
-        return articles.drop_nulls("year").with_columns(test=year >= settings.test_from_year)
-    hashes = articles["text_hash"].to_numpy()
+        first = pl.when(pl.col("twin").is_null()).then(year).otherwise(year.min().over("twin"))
+        return articles.drop_nulls("year").with_columns(test=first >= settings.test_from_year)
+    hashes = articles["twin"].fill_null(articles["text_hash"]).to_numpy()
     return articles.with_columns(test=held_out(hashes, settings.seed, settings.test_share))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from embedflow.corpus.articles import Selected
+from embedflow.corpus.articles import Selected, ShardTexts
 from embedflow.engine.stage import Job
 from embedflow.tables import read_parquet
 from embedflow.text.shards import join_shards, write_shard
@@ -15,5 +15,6 @@ def build(job: Job) -> None:
 def build_vocabulary(job: Job) -> None:
     """Nothing here says where a record was or what its journal is, so neither retrains vectors."""
     shards = [part.folder for part in job.parts("tokenize")]
-    counts = join_shards(shards, Selected.of(job), job.out, job.scratch, job.advance).stem_counts
+    selected, texts = Selected.of(job), ShardTexts.of(job)
+    counts = join_shards(shards, selected, texts, job.out, job.scratch, job.advance).stem_counts
     job.facts.update(tokens=int(counts.sum()), stems=int(np.count_nonzero(counts)))

@@ -8,13 +8,13 @@ import numpy as np
 import polars as pl
 
 from embedflow.arrays import blocks, mapped, save_in_parts
-from embedflow.corpus.articles import Selected
+from embedflow.corpus.articles import Selected, ShardTexts
 from embedflow.corpus.schema import keyword_lists, pointer_columns
 from embedflow.fields import TEXT_COLUMNS
 from embedflow.parallel import Advance
 from embedflow.tables import read_parquet
 from embedflow.text.corpus import PHRASE_LENGTHS, PHRASES
-from embedflow.text.ragged import Ragged, offsets_of, save_in_order
+from embedflow.text.ragged import Ragged, offsets_of, save_in_order, spans
 from embedflow.text.tokenizer import merged, tokenize
 from embedflow.text.vocabulary import Vocabulary, positions_in, write_vocabulary
 
@@ -41,7 +41,12 @@ def write_shard(records: pl.DataFrame, folder: Path) -> None:
 
 
 def join_shards(
-    shards: Sequence[Path], selected: Selected, folder: Path, scratch: Path, advance: Advance
+    shards: Sequence[Path],
+    selected: Selected,
+    texts: ShardTexts,
+    folder: Path,
+    scratch: Path,
+    advance: Advance,
 ) -> Vocabulary:
     """Write a `TokenCorpus`: the articles' words in order and under one dictionary, counted."""
     words = _write_global_ids(shards, scratch)
@@ -50,7 +55,8 @@ def join_shards(
     for field in TEXT_COLUMNS:
         places = selected.columns(*pointer_columns(field))
         np.save(folder / f"{field}.given.npy", places.to_series().is_not_null().to_numpy())
-        lay_out(field, places, counts if field in _COUNTED else None)
+        cuts = _cut_tokens(selected, texts) if field == "abstract" else None
+        lay_out(field, places, counts if field in _COUNTED else None, cuts)
     places = selected.keyword_lists().select("shard", "list").collect()
     for name in (PHRASES, PHRASE_LENGTHS):
         lay_out(name, places)
@@ -69,6 +75,18 @@ def _rows_of(folder: Path, name: str) -> Ragged:
     if name == PHRASES:
         return Ragged(phrases.values, phrases.offsets[lists])
     return Ragged(phrases.lengths.astype(np.int32), lists)
+
+
+def _cut_tokens(selected: Selected, texts: ShardTexts) -> np.ndarray:
+    """How many tokens each abstract loses at its start, and at its end."""
+    cuts = selected.columns("cut_head", "cut_tail")
+    articles = np.flatnonzero(cuts.sum_horizontal())
+    tokens = np.zeros((2, len(cuts)), np.int32)
+    if len(articles):
+        abstracts, (head, tail) = selected.texts("abstract", articles, texts).str, cuts[articles]
+        for row, passages in enumerate([abstracts.head(head), abstracts.tail(tail)]):
+            tokens[row, articles] = tokenize(passages).ids.lengths
+    return tokens
 
 
 def _write_global_ids(shards: Sequence[Path], folder: Path) -> pl.Series:
@@ -94,6 +112,7 @@ def _lay_out(
     name: str,
     places: pl.DataFrame,
     counts: np.ndarray | None = None,
+    cuts: np.ndarray | None = None,
 ) -> None:
     """Write the row at each of the places, a shard and a row in it, and add to the counts."""
     stored = name if name in TEXT_COLUMNS else PHRASES
@@ -111,6 +130,10 @@ def _lay_out(
             global_ids, found = Ragged.load(scratch, "global_ids"), []
             for shard in own:
                 rows = _rows_of(shards[shard], name).take(row_of[in_shard[shard]])
+                if cuts is not None and (cut := cuts[:, in_shard[shard]]).any():
+                    lengths = np.maximum(rows.lengths - cut.sum(axis=0), 0)
+                    kept = rows.values[spans(rows.offsets[:-1] + cut[0], lengths)]
+                    rows = Ragged.from_lengths(kept, lengths)
                 if counts is not None:
                     ids = global_ids[shard]
                     counts[ids] += np.bincount(rows.values, minlength=len(ids))

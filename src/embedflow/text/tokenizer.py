@@ -3,6 +3,7 @@
 Texts are cut at spaces first, and the patterns then run once on each distinct chunk.
 """
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -10,15 +11,19 @@ import numpy as np
 import polars as pl
 
 from embedflow.characters import GREEK_NAMES
+from embedflow.corpus.columns import amend, map_distinct
 from embedflow.text.ragged import Ragged
 from embedflow.text.stems import BREAK, STOP_WORDS
 
-TOKENIZER = "english-words"
+TOKENIZERS = ("english-words", "english-words and character pairs")
+TOKENIZER = TOKENIZERS[-1]
 """Stored with every model. Other tokens or stems for the same text call for another name."""
 
 _BYTES_WORTH_ARROW = 300_000
 """Loading it takes longer than answering a question about one manuscript."""
 
+# Chinese and Japanese are written without spaces.
+_UNSPACED = "[\u3040-\u30fa\u30fc-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U0002ffff]+"
 _LETTER = r"[\p{L}\p{N}&&\P{Greek}]"
 _PUNCTUATION = r'[.,;:!?()\[\]—"“”]'
 _TOKEN = "|".join(
@@ -47,10 +52,14 @@ class Tokens:
     """A row for each text."""
 
 
-def tokenize(texts: pl.Series | Sequence[str | None], *, keywords: bool = False) -> Tokens:
+def tokenize(
+    texts: pl.Series | Sequence[str | None], name: str = TOKENIZER, *, keywords: bool = False
+) -> Tokens:
     """Fold case and accents, spell out Greek letters, and put BREAK for punctuation."""
     texts = pl.Series(texts, dtype=pl.String).fill_null("")
     chunks, chunk_ids = chunked(texts)
+    if name != TOKENIZERS[0]:
+        chunks = amend(chunks, chunks.str.contains(_UNSPACED), lambda c: map_distinct(c, _in_pairs))
     spellings, spellings_of_chunk = chunked(_split(chunks).list.join(" "))
     expanded = spellings_of_chunk.take(chunk_ids.values)
     spelled = Ragged(expanded.values, expanded.offsets[chunk_ids.offsets])
@@ -97,6 +106,13 @@ def merged(dictionaries: Sequence[pl.Series]) -> tuple[pl.Series, list[np.ndarra
     places[order.to_numpy()] = np.cumsum(is_new.to_numpy()) - 1
     ends = np.cumsum([len(words) for words in dictionaries])
     return in_order.filter(is_new), np.split(places, ends[:-1])
+
+
+def _in_pairs(chunk: str) -> str:
+    def pairs(run: re.Match[str]) -> str:
+        return f" {' '.join(run[0][i : i + 2] for i in range(max(len(run[0]) - 1, 1)))} "
+
+    return re.sub(_UNSPACED, pairs, chunk)
 
 
 def _split(chunks: pl.Series) -> pl.Series:

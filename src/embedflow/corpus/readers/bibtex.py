@@ -4,10 +4,8 @@ import logging
 import re
 from collections.abc import Iterator
 
-import polars as pl
-
 from embedflow.corpus.readers.layouts import LAYOUTS, Columns, candidates, name_key
-from embedflow.corpus.readers.records import Form, Record, batches
+from embedflow.corpus.readers.records import Form, Record
 from embedflow.corpus.readers.source import Block, Source, blocks, cut_short
 
 _START = r"[ \t]*@[A-Za-z]+\s*[{(]"
@@ -22,11 +20,7 @@ _FORMS = {
 }
 
 
-def read(source: Source, columns: Columns) -> Iterator[pl.DataFrame]:
-    return batches(_records(source))
-
-
-def _records(source: Source) -> Iterator[Record]:
+def read(source: Source, columns: Columns) -> Iterator[Record]:
     from bibtexparser.entrypoint import parse_string  # slow to import
     from bibtexparser.model import Entry
 

@@ -6,12 +6,10 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import IO, Any
 
-import polars as pl
-
 from embedflow.characters import whole_characters
 from embedflow.corpus.readers.cells import INVERTED_INDEX, from_inverted_index
 from embedflow.corpus.readers.layouts import LAYOUTS, Columns, identify, name_key
-from embedflow.corpus.readers.records import Form, Record, as_list, batches
+from embedflow.corpus.readers.records import Form, Record, as_list, form_of
 from embedflow.corpus.readers.source import (
     CHUNK,
     RECORD_LIMIT,
@@ -22,7 +20,17 @@ from embedflow.corpus.readers.source import (
 )
 from embedflow.corpus.readers.tables import no_text_column
 
-WRAPPERS = ("results", "items", "message", "data", "records", "works", "articles")
+WRAPPERS = (
+    "results",
+    "items",
+    "message",
+    "data",
+    "records",
+    "works",
+    "articles",
+    "resultList",
+    "result",
+)
 """The keys under which a page of an API holds its works."""
 PAGE_LIMIT = 16 * RECORD_LIMIT
 """Characters in such a page, which is read whole."""
@@ -108,23 +116,17 @@ class JsonStream:
         return f"line {line:,}"
 
 
-def read(source: Source, columns: Columns) -> Iterator[pl.DataFrame]:
+def read(source: Source, columns: Columns) -> Iterator[Record]:
     with source.text() as text:
         works = (work for value in JsonStream(text) for work in _unwrapped(value))
-        yield from batches(records_of(works, columns, "JSON"))
+        yield from records_of(works, columns, "JSON")
 
 
 def records_of(works: Iterable[Any], columns: Columns, syntax: str) -> Iterator[Record]:
-    forms: dict[tuple[Any, ...], Form] = {}
-
     @lru_cache(maxsize=1024)
     def form_for(keys: frozenset[str]) -> Form | None:
         layout = identify("json", keys, columns)
-        if layout is None:
-            return None
-        return forms.setdefault(
-            (layout.database, *sorted(layout.mapped)), Form(layout, syntax, layout.names)
-        )
+        return form_of(layout, syntax, layout.names) if layout else None
 
     # Values without article fields are faulty records if any other value is an article.
     form, strays, stray_names = _UNKNOWN, 0, list[str]()
@@ -139,9 +141,33 @@ def records_of(works: Iterable[Any], columns: Columns, syntax: str) -> Iterator[
             yield from [(form, "no title or abstract")] * strays
             strays = 0
         if own:
+            _settle_own_updates(fields)
+            _prefer_a_journal(fields)
             yield form, [_cell(fields, name) for name in form.names]
     if strays:
         raise no_text_column(stray_names, columns)
+
+
+def _settle_own_updates(fields: dict[str, Any]) -> None:
+    """In Crossref, a work that updates its own DOI was changed in place, and is no notice."""
+    updates = fields.get("updateto")
+    if isinstance(updates, list) and all(isinstance(each, dict) for each in updates):
+        doi = str(fields.get("doi")).lower()
+        own = [each for each in updates if str(each.get("DOI")).lower() == doi]
+        fields["updateto"] = [each for each in updates if each not in own]
+        fields["updatedby"] = [fields.get("updatedby"), own]
+
+
+def _prefer_a_journal(fields: dict[str, Any]) -> None:
+    """OpenAlex may give a repository as the primary location of a journal's article."""
+    places = fields.get("locations")
+    if isinstance(places, list) and places:
+        in_journals = (
+            place
+            for place in (fields.get("primarylocation"), *places)
+            if _leaves(place, ["source", "type"], 0) == ["journal"]
+        )
+        fields["primarylocation"] = next(in_journals, fields.get("primarylocation"))
 
 
 def _unwrapped(value: Any) -> list[Any]:

@@ -29,7 +29,6 @@ class Layout:
     signs: Sequence[Sequence[str]] = ((),)
     separator: str | None = None
     elastic: Mapping[str, str] | None = None
-    aliases: bool = False
     mapped: Collection[str] = ()
     """The fields that the user's own names fill."""
 
@@ -75,6 +74,12 @@ def _load() -> dict[str, Layout]:
 
 
 LAYOUTS = _load()
+_KNOWN_KEYS = frozenset(
+    name_key(name)
+    for layout in LAYOUTS.values()
+    for names in (layout.names, *layout.signs)
+    for name in names
+)
 
 
 def candidates(syntax: str, keys: Collection[str], columns: Columns) -> list[Layout]:
@@ -88,5 +93,14 @@ def candidates(syntax: str, keys: Collection[str], columns: Columns) -> list[Lay
 
 def identify(syntax: str, keys: Collection[str], columns: Columns) -> Layout | None:
     """The first layout that finds a title or an abstract under these names."""
-    fitting = candidates(syntax, keys, columns)
+    # Every row that might be a header is asked about, and few have any name that counts.
+    known = frozenset(keys) if columns else _KNOWN_KEYS.intersection(keys)
+    return _identified(syntax, known, tuple(columns.items()))
+
+
+@lru_cache(maxsize=4096)
+def _identified(
+    syntax: str, keys: frozenset[str], columns: tuple[tuple[Any, str], ...]
+) -> Layout | None:
+    fitting = candidates(syntax, keys, dict(columns))
     return next((each for each in fitting if each.fields_among(keys) & {"title", "abstract"}), None)

@@ -4,10 +4,9 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from embedflow.corpus.readers.cells import to_articles
 from embedflow.corpus.readers.json_records import records_of
 from embedflow.corpus.readers.layouts import Columns, identify, name_key
-from embedflow.corpus.readers.records import batches
+from embedflow.corpus.readers.records import Record, form_of
 from embedflow.corpus.readers.source import Source, Unreadable
 from embedflow.corpus.readers.tables import no_text_column
 from embedflow.corpus.schema import ARTICLE, SHARD_RECORDS
@@ -15,7 +14,7 @@ from embedflow.corpus.schema import ARTICLE, SHARD_RECORDS
 MARK = b"PAR1"
 
 
-def read(source: Source, columns: Columns) -> Iterator[pl.DataFrame]:
+def read(source: Source, columns: Columns) -> Iterator[Record]:
     import pyarrow as pa  # a fifth of a second, which other formats need not wait for
     import pyarrow.parquet as pq
 
@@ -32,9 +31,9 @@ def read(source: Source, columns: Columns) -> Iterator[pl.DataFrame]:
             for batch in file.iter_batches(SHARD_RECORDS, columns=chosen, use_threads=False):
                 cells = pl.DataFrame(batch)
                 if any(map(_is_nested, cells.dtypes)):
-                    yield from batches(records_of(cells.iter_rows(named=True), columns, "Parquet"))
+                    yield from records_of(cells.iter_rows(named=True), columns, "Parquet")
                 else:
-                    yield to_articles(cells, layout, "Parquet")
+                    yield form_of(layout, "Parquet", cells.columns, cells.dtypes), cells
                 done += cells.height
     except (pa.ArrowException, OSError, pl.exceptions.ComputeError) as error:
         place = f"after record {done:,}" if done else "at its end"

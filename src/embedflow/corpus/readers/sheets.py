@@ -5,6 +5,7 @@ import io
 import re
 import zipfile
 import zlib
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
@@ -77,6 +78,7 @@ def _delimited_rows(
     text: IO[str], delimiter: str, header_line: int, width: int
 ) -> Iterator[list[str]]:
     ends_in_newline = True
+    spanned: list[str] = []
 
     def lines() -> Iterator[str]:
         nonlocal ends_in_newline
@@ -88,12 +90,14 @@ def _delimited_rows(
             ends_in_newline = line[-1] == "\n"
             if delimiter == "\t" and '"' in line and line.count("\t") >= width - 1:
                 line = _UNQUOTED_CELL.sub(lambda cell: '"' + cell[0].replace('"', '""') + '"', line)
+            spanned.append(line)
             yield line
         yield _END
 
-    reader = csv.reader(
-        islice(lines(), header_line + 1, None), delimiter=delimiter, skipinitialspace=True
-    )
+    below = lines()
+    deque(islice(below, header_line + 1), maxlen=0)
+    spanned.clear()
+    reader = csv.reader(below, delimiter=delimiter, skipinitialspace=True)
     line, short_rows, is_short = header_line + 2, 0, False
     try:
         for row in reader:
@@ -102,7 +106,11 @@ def _delimited_rows(
                     raise cut_short(f"line {line:,}", "a quoted cell that starts here never ends")
                 break
             line = header_line + reader.line_num + 2
-            if any(row) and row != ["```"]:
+            swallowed = _swallowed_rows(spanned, delimiter, width) if len(spanned) > 1 else []
+            spanned.clear()
+            if swallowed:
+                yield from swallowed
+            elif any(row) and row != ["```"]:
                 is_short = len(row) < width
                 short_rows += is_short
                 yield row
@@ -110,6 +118,33 @@ def _delimited_rows(
         raise too_large(f"line {line:,}") from error
     if is_short and short_rows == 1 and not ends_in_newline:
         raise cut_short(f"line {line - 1:,}", "the last row lacks cells")
+
+
+def _swallowed_rows(lines: list[str], delimiter: str, width: int) -> list[list[str]]:
+    """The rows that one cell's lines really are, if a stray quote opened it; else none."""
+
+    def cells(line: str, quoting: Any = csv.QUOTE_MINIMAL) -> list[str]:
+        return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True, quoting=quoting))
+
+    first, *others = (line for line in lines if line.strip())
+    rows = list(map(cells, others))
+    whole = sum(len(row) == width for row in rows)
+    if width < 2 or not rows or 2 * whole <= len(rows):
+        return []
+    try:
+        list(csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True))
+    except csv.Error:
+        is_sound = False
+    else:
+        is_sound = width < 3 or whole < len(rows)
+    before, _, after = first.rpartition('"')
+    as_typed = (cells(f"{before}\0{after}"), cells(first, csv.QUOTE_NONE))
+    mended = next((row for row in as_typed if len(row) == width), None)
+    if mended is None:
+        if is_sound or whole < len(rows) or len(rows) < 2:
+            return []
+        return [[*as_typed[1], *["?"] * width], *rows]  # too many cells, and so reported
+    return [] if is_sound else [[cell.replace("\0", '"') for cell in mended], *rows]
 
 
 def _workbook_sheets(source: Source, score: Score) -> Iterator[Sheet]:
@@ -134,7 +169,7 @@ def _workbook_sheets(source: Source, score: Score) -> Iterator[Sheet]:
 def _check_archive(archive: zipfile.ZipFile) -> None:
     names = archive.namelist()
     if not any(name.startswith("xl/") or name == "content.xml" for name in names):
-        raise NotArticles("an archive, not a workbook: unpack it to have its files read")
+        raise NotArticles("a document or an archive, not a workbook")
     if sum(member.file_size for member in archive.infolist()) > WORKBOOK_LIMIT:
         raise Unreadable(f"the workbook unpacks to over {WORKBOOK_LIMIT:,} bytes. Save it as CSV")
     # The parser allocates the whole rectangle between a sheet's corners, filled or not.

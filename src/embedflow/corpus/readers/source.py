@@ -110,7 +110,7 @@ class Block:
         return f"line {self.line:,}"
 
 
-def blocks(source: Source, start: str) -> Iterator[Block]:
+def blocks(source: Source, start: str, *, with_preamble: bool = False) -> Iterator[Block]:
     """The text from each line that matches `start` up to the next."""
     boundary = re.compile(rf"\n(?={start})")
     rest, line = "\n", 0
@@ -118,10 +118,10 @@ def blocks(source: Source, start: str) -> Iterator[Block]:
         while chunk := text.read(CHUNK):
             *whole, rest = boundary.split(rest + chunk.replace("\ufeff", "").replace("\xa0", " "))
             for block in whole:
-                if line:  # what precedes the first record is a preamble
+                if line or with_preamble:
                     yield Block(block, line, is_last=False)
                 line += block.count("\n") + 1
             if len(rest) > RECORD_LIMIT:
                 raise too_large(f"line {line or 1:,}")
-    if line:
+    if line or with_preamble:
         yield Block(rest, line, is_last=True)

@@ -1,22 +1,19 @@
 """CSV, tab-delimited and Excel tables of articles."""
 
+import re
 from collections.abc import Iterator
 from itertools import chain, islice
 
-import polars as pl
-
 from embedflow.corpus.advice import how_to_get
 from embedflow.corpus.readers.layouts import Columns, Layout, candidates, identify, name_key
-from embedflow.corpus.readers.records import Form, Record, batches
+from embedflow.corpus.readers.records import Record, form_of
 from embedflow.corpus.readers.sheets import HEADER_ROWS, Sheet, sheets
 from embedflow.corpus.readers.source import NotArticles, Source, Unreadable
 
 _NAMES_SHOWN = 8
 _LONGEST_NAME = 100
-
-
-def read(source: Source, columns: Columns) -> Iterator[pl.DataFrame]:
-    return batches(_records(source, columns))
+_ROWS_LEARNT = 200
+_YEAR = re.compile(r"(?:19|20)[0-9]{2}")
 
 
 def no_text_column(names: list[str], columns: Columns) -> Exception:
@@ -33,7 +30,7 @@ def no_text_column(names: list[str], columns: Columns) -> Exception:
     )
 
 
-def _records(source: Source, columns: Columns) -> Iterator[Record]:
+def read(source: Source, columns: Columns) -> Iterator[Record]:
     def score(row: list[str]) -> int:
         keys = set(map(name_key, (cell for cell in row if len(cell) < _LONGEST_NAME)))
         layout = identify("table", keys, columns)
@@ -61,9 +58,10 @@ def _records(source: Source, columns: Columns) -> Iterator[Record]:
 def _rows(sheet: Sheet, rows: Iterator[list[str]], layout: Layout) -> Iterator[Record]:
     keys = [name_key(name) for name in sheet.header]
     wanted = [key for key in dict.fromkeys(map(name_key, layout.names)) if key in keys]
-    form = Form(layout, sheet.syntax, wanted)
+    form = form_of(layout, sheet.syntax, wanted)
     places, width = [keys.index(key) for key in wanted], len(keys)
-    widest = None
+    years = map(name_key, layout.fields.get("year", ()))
+    widest, columns = None, _ColumnShapes(next((keys.index(k) for k in years if k in keys), 0))
     for row in rows:
         widest = widest or max(len(row), width)
         if len(row) != width:
@@ -72,10 +70,48 @@ def _rows(sheet: Sheet, rows: Iterator[list[str]], layout: Layout) -> Iterator[R
             if any(map(str.strip, row[width:])) or (len(row) > widest and not layout.database):
                 yield form, f"malformed: {len(row)} cells under {width} column names"
                 continue
+            if len(row) < width and columns.lacks_a_cell(row):
+                yield form, f"malformed: {len(row)} cells under {width} column names"
+                continue
             row += [""] * (width - len(row))
+        else:
+            columns.learn(row)
         cells = [row[place] for place in places]
         if row[width - 1] != sheet.header[-1] or not _repeats_header(cells, wanted):
             yield form, cells
+
+
+class _ColumnShapes:
+    """Tells a row that lost a cell from one whose last, empty cells were not written."""
+
+    def __init__(self, year_column: int) -> None:
+        self._year_column = year_column
+        self._rows: list[list[str]] = []
+        self._seen: list[set[str]] = []
+        self._writes_empty_ends = False
+
+    def learn(self, row: list[str]) -> None:
+        self._writes_empty_ends |= not row[-1]
+        if len(self._rows) < _ROWS_LEARNT:
+            self._rows.append(row)
+            self._seen = []
+
+    def lacks_a_cell(self, row: list[str]) -> bool:
+        if self._writes_empty_ends:
+            return True
+        if not self._rows:  # a year out of its place is all that can be told
+            return any(_YEAR.fullmatch(cell) for cell in row[1 : self._year_column])
+        self._seen = self._seen or [set(map(_shape, c)) for c in zip(*self._rows, strict=True)]
+        return any(
+            shape not in self._seen[place] and any(shape in s for s in self._seen[place + 1 :])
+            for place, shape in enumerate(map(_shape, row))
+            if shape
+        )
+
+
+def _shape(cell: str) -> str:
+    """Years, ISSNs and DOIs of one column look alike, and its journals come again."""
+    return "10./" if cell.startswith("10.") else re.sub("[0-9]", "0", cell[:_LONGEST_NAME])
 
 
 def _realigned(row: list[str], header: list[str], layout: Layout) -> list[str]:

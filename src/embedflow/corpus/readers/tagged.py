@@ -1,25 +1,24 @@
-"""Formats with a tag before each field: RIS, Web of Science text, MEDLINE and EndNote's own."""
+"""Formats with a tag before each field, such as RIS, Web of Science text and MEDLINE."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-import polars as pl
-
 from embedflow.corpus.readers.layouts import LAYOUTS, Columns
-from embedflow.corpus.readers.records import Form, Record, as_list, batches
+from embedflow.corpus.readers.records import Record, as_list, form_of
 from embedflow.corpus.readers.source import Block, Source, blocks, cut_short
 from embedflow.fields import KEYWORD_COLUMNS
 
 _REPEATED_FIELDS = ("abstract", "issn", "doi", "type", "hint", *KEYWORD_COLUMNS.values())
+_TWO_LETTERS = r"([A-Z][A-Z0-9])(?: |$)"
+_INDEXERS_TERMS = re.compile(r"\nOTO - (?!NOTNLM).*(?:\nOT  -.*)+")
 
 
 @dataclass(frozen=True)
 class Dialect:
     syntax: str
     layout: str
-    first_tag: str
     start: str
     """The pattern of a record's first line."""
     line: str
@@ -31,47 +30,74 @@ class Dialect:
     closing_tags: tuple[str, ...] = ()
     """Without an end line: tags of which a whole record has one."""
 
-    def is_in(self, opening: str) -> bool:
-        return bool(re.search(rf"^{self.start}.*\n\s*{self.line}", opening, flags=re.MULTILINE))
+    starts_anywhere: bool = False
+    """Whether other tags may come before the first line, or stand in for it."""
+    amend: Callable[[str], str] = str
+    """For tags whose meaning depends on their neighbours."""
 
-    def read(self, source: Source, columns: Columns) -> Iterator[pl.DataFrame]:
-        return batches(_Parser(self).records(source))
+    def is_in(self, opening: str) -> bool:
+        signs = [rf"\n{self.start}.*\n\s*{self.line}"]
+        if self.starts_anywhere:
+            signs.append(rf"\n{self.line}.*\n{self.end}")
+        return any(re.search(sign, f"\n{opening}", flags=re.MULTILINE) for sign in signs)
+
+    def read(self, source: Source, columns: Columns) -> Iterator[Record]:
+        return _Parser(self).records(source)
+
+
+def _as_owned(medline: str) -> str:
+    """Other terms are the authors' only under NOTNLM, and another abstract counts in English."""
+    if "\nOAB" in medline:
+        medline = re.sub(r"\nOAB -.*(?=\nOABL- (?!eng))", "", medline)
+    return _INDEXERS_TERMS.sub(lambda terms: terms[0].replace("\nOT  -", "\nMH  -"), medline)
 
 
 RIS = Dialect(
-    "RIS", "ris", "TY", r"TY {1,2}-", r"([A-Z][A-Z0-9]) {1,2}[-–—](?: |$)", end=r"ER *(?:-|$)"
+    "RIS",
+    "ris",
+    r"TY {1,2}-",
+    r"([A-Z][A-Z0-9]) {1,2}[-–—](?: |$)",
+    end=r"ER *(?:-|$)",
+    starts_anywhere=True,
 )
-WOS = Dialect(
-    "plain text", "wos-tags", "PT", r"PT [A-Z]", r"([A-Z][A-Z0-9])(?: |$)", r"ER(?:EF)? *$", "   "
+DIALECTS = (
+    Dialect(
+        "MEDLINE",
+        "medline",
+        r"PMID ?- ",
+        r"([A-Z]{2,4}) {0,2}-(?: |$)",
+        indent="      ",
+        closing_tags=("SO", "BTI"),
+        amend=_as_owned,
+    ),
+    RIS,
+    Dialect("plain text", "wos-tags", r"PT [A-Z]", _TWO_LETTERS, r"ER(?:EF)? *$", "   "),
+    Dialect("tagged", "endnote-tags", r"%0 ", r"%(\S)(?: |$)"),
+    Dialect("tagged", "refworks-tags", r"RT [A-Z]", _TWO_LETTERS),
+    Dialect("plain text", "cochrane", r"Record #[0-9]+ of ", r"([A-Z]{2,3}):(?: |$)"),
+    Dialect("tagged", "noteexpress", r"\{Reference Type\}", r"\{([\w /]+)\}: ?"),
 )
-MEDLINE = Dialect(
-    "MEDLINE",
-    "medline",
-    "PMID",
-    r"PMID ?- ",
-    r"([A-Z]{2,4}) {0,2}-(?: |$)",
-    indent="      ",
-    closing_tags=("SO", "BTI"),
-)
-ENDNOTE = Dialect("tagged", "endnote-tags", "0", r"%0 ", r"%(\S)(?: |$)")
 
 
 class _Parser:
     def __init__(self, dialect: Dialect) -> None:
         layout = LAYOUTS[dialect.layout]
         self._dialect = dialect
-        self._form = Form(layout, dialect.syntax, layout.names)
+        self._form = form_of(layout, dialect.syntax, layout.names)
         self._tag = re.compile(dialect.line).match
         self._end = re.compile(rf"\n{dialect.end}", flags=re.MULTILINE) if dialect.end else None
         self._closed_before = False
         tags = [*layout.names, *dialect.closing_tags]
         # Most lines are authors and references. Dropping them unparsed halves the time.
         wanted = "|".join(map(re.escape, tags))
-        unwanted = rf"\n(?!%?(?:{wanted})\W){dialect.line}"
+        unwanted = rf"\n(?![%{{]?(?:{wanted})\W){dialect.line}"
         self._unwanted = re.compile(rf"{unwanted}.*(?:\n(?!{dialect.line}).*)*+", re.MULTILINE)
         self._repeated = {tag for field in _REPEATED_FIELDS for tag in layout.fields.get(field, ())}
 
     def records(self, source: Source) -> Iterator[Record]:
+        if self._dialect.starts_anywhere:
+            yield from self._records_by_end(source)
+            return
         for block in blocks(source, self._dialect.start):
             text, *after = self._end.split(block.text) if self._end else [block.text]
             if self._end and block.is_last and not after:
@@ -81,13 +107,31 @@ class _Parser:
                 if stray.strip():
                     yield (
                         self._form,
-                        f"malformed: no {self._dialect.first_tag} line, after {block.place}",
+                        f"malformed: no {self._dialect.start[:2]} line, after {block.place}",
                     )
+
+    def _records_by_end(self, source: Source) -> Iterator[Record]:
+        """A record runs to its last line, or to a second first line if it lacks that."""
+        dialect = self._dialect
+        starts = re.compile(rf"\n(?={dialect.start})")
+        has_tag = re.compile(rf"^{dialect.line}", re.MULTILINE).search
+        for block in blocks(source, rf"(?m:{dialect.end})", with_preamble=True):
+            text = block.text.partition("\n")[2] if block.line else block.text
+            if not has_tag(text):
+                continue
+            if block.is_last:
+                if not self._unwanted.sub("", f"\n{text}").strip():
+                    continue  # Ovid adds a link after each record
+                last = Block(text, block.line + 1, is_last=True)
+                raise cut_short(last.place, "the record that starts here has no ER line")
+            before, *parts = starts.split(f"\n{text}")
+            for part in [f"{before}\n{''.join(parts[:1])}", *parts[1:]]:
+                yield self._form, self._cells(part, block)
 
     def _cells(self, text: str, block: Block) -> list[str | None]:
         if self._dialect.indent:
             text = text.replace("\n" + self._dialect.indent, " ")
-        text = self._unwanted.sub("", text)
+        text = self._unwanted.sub("", self._dialect.amend(text))
         record = self._values(text)
         closed = any(tag in record for tag in self._dialect.closing_tags)
         if block.is_last and self._closed_before and not closed:

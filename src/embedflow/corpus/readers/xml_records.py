@@ -1,33 +1,43 @@
-"""PubMed's and EndNote's XML, streamed. Entities are never expanded, nor anything fetched."""
+"""XML, streamed. Entities are never expanded, nor anything fetched."""
 
 import re
 from collections.abc import Iterator
 from typing import Any
 
-import polars as pl
 from lxml import etree
 
 from embedflow.corpus.readers.layouts import LAYOUTS, Columns
-from embedflow.corpus.readers.records import Form, Record, as_list, batches
+from embedflow.corpus.readers.records import Form, Record, as_list
 from embedflow.corpus.readers.source import CHUNK, RECORD_LIMIT, Source, Unreadable, too_large
+from embedflow.corpus.schema import DELETION
 
-SIGN = re.compile(r"\s*<(?s:.{0,4000}?)(?:(?<=<)Pubmed(?:Book)?Article|(?<=<)xml>\s*<records)")
-
+_DELETION = "DeleteCitation"
+_RECORD_TAGS = {
+    r"Pubmed(?:Book)?Article": ("PubmedArticle", "PubmedBookArticle", _DELETION),
+    r"xml>\s*<records": ("record",),
+    r"(?:pmc-articleset|article)[\s>]": ("article",),
+    r"responseWrapper": ("result",),
+}
+"""By the tag that shows whose XML a file is."""
 _FORMS = {
-    tag: Form(LAYOUTS[tag], "XML", LAYOUTS[tag].names)
-    for tag in ("PubmedArticle", "PubmedBookArticle", "record")
+    tag: Form(layout, "XML", layout.names)
+    for tags in _RECORD_TAGS.values()
+    for tag in tags
+    for layout in [LAYOUTS.get(tag) or LAYOUTS["PubmedArticle"]]
 }
 
 
-def read(source: Source, columns: Columns) -> Iterator[pl.DataFrame]:
-    return batches(_records(source))
+def record_tags(opening: str) -> tuple[str, ...]:
+    start = opening.lstrip()[:4000]
+    is_xml = start.startswith("<") and not re.search("(?i)<html", start)
+    shown = (tags for sign, tags in _RECORD_TAGS.items() if is_xml and re.search(f"<{sign}", start))
+    return next(shown, ())
 
 
-def _records(source: Source) -> Iterator[Record]:
-    parser = etree.XMLPullParser(
-        tag=list(_FORMS), resolve_entities=False, load_dtd=False, no_network=True
-    )
-    paths = {tag: [etree.XPath(name) for name in form.names] for tag, form in _FORMS.items()}
+def read(source: Source, columns: Columns) -> Iterator[Record]:
+    tags = record_tags(source.opening)
+    parser = etree.XMLPullParser(tag=tags, resolve_entities=False, load_dtd=False, no_network=True)
+    paths = {tag: [etree.XPath(name) for name in _FORMS[tag].names] for tag in tags}
     unclaimed, line = 0, 1
     with source.binary() as stream:
         try:
@@ -35,8 +45,11 @@ def _records(source: Source) -> Iterator[Record]:
                 parser.feed(chunk)
                 unclaimed += len(chunk)
                 for _, element in parser.read_events():
-                    cells = [as_list(map(_text, path(element))) for path in paths[element.tag]]
-                    yield _FORMS[element.tag], cells
+                    form = _FORMS[element.tag]
+                    if element.tag == _DELETION:
+                        yield from ((form, f"{DELETION}{_text(pmid).strip()}") for pmid in element)
+                    else:
+                        yield form, [as_list(map(_text, p(element))) for p in paths[element.tag]]
                     unclaimed, line = 0, element.sourceline
                     element.clear()
                     while element.getprevious() is not None:

@@ -91,6 +91,8 @@ def _sources(results: Results) -> Text:
     text = f"Records by format: {tally(results.facts['select']['formats'])}."
     if origins := dict(article_counts(results, "origin").rows()):
         text += f" Articles by origin: {tally(origins)}."
+    if len(languages := results.facts["select"]["languages"]) > 1:
+        text += f" By language: {tally(languages)}."
     return Text(
         text=text + ("" if results.facts["select"]["skipped"] else " No record was skipped.")
     )
