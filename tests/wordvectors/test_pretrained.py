@@ -5,13 +5,13 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import pytest
-from embedflow.stages.graph.vectors import stages
 from gensim.models import KeyedVectors
 from gensim.models.fasttext import load_facebook_vectors
 from gensim.test.utils import datapath
 
 from embedflow.errors import InputError
 from embedflow.settings.model import Settings
+from embedflow.stages.graph import graph
 from embedflow.store.workspace import Workspace
 from embedflow.text.vocabulary import positions_in
 from embedflow.wordvectors import formats
@@ -189,7 +189,7 @@ def test_pinned_vectors_stay_the_same_on_another_corpus(
     ],
 )
 def test_the_keyword_study_can_have_its_own_vectors(settings, expected):
-    declared = stages(Settings(vectors=settings))
+    declared = [s for s in graph(Settings(vectors=settings)) if s.name.endswith("vectors")]
     assert {stage.name: stage.arguments.get("engine") for stage in declared} == expected
 
 

@@ -16,7 +16,7 @@ def _watch(event, arguments):
         host = arguments[0]
     else:
         return
-    program = next((word for word in sys.orig_argv if "embedflow." in word), "other")
+    program = next((word for word in sys.orig_argv if word.startswith("embedflow.")), "other")
     with open(_LOG, "a") as log:  # noqa: PTH123
         log.write(f"{program} {event} {host!r}\n")  # in one piece, as processes share the file
     if host not in ("127.0.0.1", "::1", "localhost"):
