@@ -38,9 +38,9 @@ _FIRST_STOP = re.compile(rf"(?:[a-z]{{3}}\.|[0-9]{{4}}\.(?![0-9])) ?|{_STOP}(?=[
 """Scopus leaves no space after a notice, and the text may go on with "miRNA" or "5-FU"."""
 _NOTICE_WORD = re.compile(
     r"©|\(c\) ?[0-9]|^(?:first |originally )?published\b|\b(?:copyright|permission|rights reserved"
-    r"|reprint|licen[cs]e|property of|cite (?:as|this)|doi\b|http|www\.|subscri(?:ber|ption)|courtesy of"
+    r"|reprint|licen[cs]e|property of|cite (?:as|this)|doi\b|http|www\.|courtesy of"
     r"|(?:is|was) (?:published|provided|supplied|distributed) by|available (?:at|from|online)"
-    r"|(?:read|find out|learn) more|readers (?:can|may)|brought to you)",
+    r"|subscri(?:ber|ption)|(?:read|find out|learn) more|readers (?:can|may)|brought to you)",
     re.IGNORECASE,
 )
 _UNLIKE_PROSE = (

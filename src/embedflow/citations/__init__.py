@@ -1,0 +1,1 @@
+"""Cited references: what they name, and which of the corpus's journals they cite."""
