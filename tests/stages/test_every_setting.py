@@ -23,6 +23,7 @@ FIRST_TO_RERUN = {
     "corpus.keep_retracted": (True, "select"),
     "corpus.exclude": (A_FILE, "select"),
     "corpus.journals": (A_FILE, "select"),
+    "journals.facts": ([A_FILE], "journal facts"),
     "vectors.engine": ("gensim", "vectors"),
     "vectors.file": (A_FILE, "pretrained vectors"),
     "vectors.run": ("current", "vectors"),

@@ -12,6 +12,8 @@ from embedflow.files import read_json
 RESULTS_LIST = ".embedflow-results.json"
 PUBMED_FILE = r"(?:pubmed|medline)([0-9]{2})n([0-9]{4})"
 """PubMed numbers its files, and a record in a later one replaces that in an earlier."""
+JOURNAL_FACTS, JOURNAL_SIZES = ".journal-facts.", ".journal-sizes."
+"""An input with one of these in its name is about journals, as a fetch leaves beside its works."""
 
 _FEWEST_BUNDLED = 16
 _BUNDLE_BYTES = 32 << 20
@@ -31,10 +33,16 @@ _MOST_LISTED = 5
 class Discovery:
     files: list[Path]
     passed_over: list[tuple[Path, str]]
+    companions: list[Path]
+    """The files about journals."""
 
 
-def discover(inputs: Sequence[str | Path]) -> Discovery:
-    """Each file once, in the order given. Files named outright are never passed over."""
+def discover(inputs: Sequence[str | Path], others: Sequence[Path] = ()) -> Discovery:
+    """Each file once, in the order given. Files named outright are never passed over.
+
+    `others` are known to hold no articles, though they may lie in an input folder.
+    """
+    known = {path.expanduser().resolve() for path in others}
     found: dict[Path, tuple[Path, str | None]] = {}
     for given in inputs:
         path = Path(given).expanduser().absolute()
@@ -45,12 +53,16 @@ def discover(inputs: Sequence[str | Path]) -> Discovery:
             raise InputError(f"{given} is a pipe or a device. Save its content as a file.")
         matches = _children(path) if path.is_dir() else _matches(given)
         for match, reason in _walk(matches, {path.resolve()}):
-            found.setdefault(match.resolve(), (match, reason))
+            if match.resolve() not in known:
+                found.setdefault(match.resolve(), (match, reason))
     files = [path for path, reason in found.values() if reason is None]
+    companions = [p for p in files if JOURNAL_FACTS in p.name or JOURNAL_SIZES in p.name]
+    files = [path for path in files if path not in companions]
     if not files:
         named = ", ".join(map(str, inputs)) or "the input"
         raise InputError(f"There is no file of articles in {named}.")
-    return Discovery(files, [(path, reason) for path, reason in found.values() if reason])
+    passed_over = [(path, reason) for path, reason in found.values() if reason]
+    return Discovery(files, passed_over, companions)
 
 
 def bundles(sizes: Sequence[int]) -> list[list[int]]:

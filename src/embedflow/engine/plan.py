@@ -38,7 +38,7 @@ class Planner:
         self.memo = DigestMemo(self.workspace.path / "input-digests.json", settling_seconds=2)
         self.code = Code()
         self._recipes: dict[str, Recipe] = {}
-        found = discover(request.inputs)
+        found = discover(request.inputs, request.settings.journals.facts)
         self.passed_over = found.passed_over
         # In the order of their content, so that renaming a file changes nothing.
         files = sorted(map(self._keyed, found.files), key=lambda file: file.digest)
@@ -46,6 +46,10 @@ class Planner:
             stage.name: {label: self._keyed(path) for label, path in stage.files.items()}
             for stage in self.stages
         }
+        for stage in self.stages:
+            own = [p for p in found.companions if stage.companions and stage.companions in p.name]
+            for number, path in enumerate(own, start=1):
+                self._outside[stage.name][f"{path.name} (input {number})"] = self._keyed(path)
         self.bundles = self._bundled(files)
         self.files = [file for bundle in self.bundles for file in bundle]
         self.pinned_runs = {

@@ -37,6 +37,9 @@ class Stage:
     """The name that selects it in `--only`. Without one it runs when another stage needs it."""
     files: Mapping[str, Path] = field(default_factory=dict)
     """Outside files that it reads, which are keyed by content."""
+    companions: str | None = None
+    """It also reads the inputs that have this in their name. It only adds to its study, so a run
+    with nothing else to show has no finding."""
     borrows: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """Inputs from earlier runs: for each label, a run and the stages to look for in it."""
     arguments: Mapping[str, Any] = field(default_factory=dict)

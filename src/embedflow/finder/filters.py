@@ -1,6 +1,5 @@
-"""Which journals a question means: by name, publisher, activity or a table of the user's."""
+"""Which journals a question means: by name, publisher, activity, facts or a table of the user's."""
 
-import operator
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -14,19 +13,13 @@ from embedflow.characters import whole_characters
 from embedflow.corpus.journals import journal_rows
 from embedflow.corpus.publishers import publisher_names
 from embedflow.errors import InputError
+from embedflow.journals.facts.conditions import Condition
+from embedflow.journals.facts.table import FACTS
 
-_NAMING_COLUMNS = (
-    *("issn", "eissn", "print issn", "online issn", "electronic issn"),
-    *("journal", "journal name", "journal title", "source title", "name", "title"),
-)
 _NAMES_SHOWN = 20
-
 _LONGEST_NAME = 300
-
-_ORDERS = {"<=": operator.le, ">=": operator.ge, "<": operator.lt, ">": operator.gt}
-_CONDITION = re.compile(r"([^<>=]+?)(<=|>=|!=|==?|<|>)(.*)", flags=re.DOTALL)
-_UNITS = r"[\s'’%\p{Sc}]|(?i)usd|eur|gbp|chf"
-_DECIMAL_COMMA = r",(?:[0-9]{1,2}|[0-9]{4,})$|\..*,|^-?0,"
+_BETWEEN_PUBLISHERS = re.compile(r"(?i)[;|]|,(?!\s*(?:inc|ltd|llc|co)\b)| or ")
+_AND = re.compile(r"(?i) and | & | ?[+/] ?")
 
 
 @dataclass(frozen=True)
@@ -48,22 +41,31 @@ class JournalFilter:
     table: str | Path | pl.DataFrame | None = None
     """The user's own journals: a table with a journal or ISSN column, or a plain list."""
     where: Sequence[str] = ()
-    """Conditions on that table's columns, such as "apc<=2000"."""
+    """Conditions such as "fee<=2000", on that table's columns or else on the journals' facts."""
 
     def select(self, candidates: pl.DataFrame) -> AllowedJournals:
         passes, notes = np.ones(len(candidates), bool), list[str]()
         if self.publishers:
             passes &= published_by(candidates, _listed(self.publishers))
         if self.journals:
-            passes &= _in_table(
-                candidates, pl.DataFrame({"journal": _listed(self.journals)}), notes
-            )
+            passes &= _among(candidates, pl.Series(_listed(self.journals)), notes)
         if self.active_since is not None:
             passes &= _active(candidates, self.active_since)
+        conditions = [Condition.parse(text) for text in _listed(self.where)]
         if self.table is not None:
-            passes &= _in_table(candidates, _read(self.table), notes, _listed(self.where))
-        elif self.where:
-            raise InputError("A condition needs your table of journals (--journals FILE).")
+            table, wanted = _read(self.table), []
+            for condition in list(conditions):
+                if (met := _met_in_table(table, condition, notes)) is not None:
+                    wanted.append(met)
+                    conditions.remove(condition)
+                elif condition.fact is None:
+                    raise InputError(
+                        f"The journal table has no column {condition.name!r}: "
+                        f"{', '.join(table.columns)}."
+                    )
+            passes &= _in_table(candidates, table, notes, wanted)
+        for condition in conditions:
+            passes &= _met_by_facts(candidates, condition, notes)
         if not passes.any():
             raise InputError(" ".join(["No candidate journal passes the filters.", *notes]))
         return AllowedJournals(np.flatnonzero(passes), tuple(notes))
@@ -81,31 +83,85 @@ def _active(candidates: pl.DataFrame, year: int) -> np.ndarray:
     return (candidates["last_year"] >= max(year, 0)).fill_null(False).to_numpy()
 
 
+def _met_by_facts(candidates: pl.DataFrame, condition: Condition, notes: list[str]) -> np.ndarray:
+    fact = condition.fact
+    if fact is None:
+        raise InputError(
+            f"{condition.name!r} is none of the journal facts ({', '.join(FACTS)}), so a condition "
+            "on it needs your table of journals (--journals FILE)."
+        )
+    if fact == "publisher":
+        return _with_publisher(candidates["publisher"], condition)
+    if fact not in candidates.columns or not candidates[fact].count():
+        raise InputError(
+            f"No candidate journal's {condition.name} is known. Run with --set "
+            "journals.facts=FILE, or give a table with that column (--journals FILE)."
+        )
+    return np.array(condition.on_fact(candidates[fact].to_list(), notes))
+
+
+def _met_in_table(table: pl.DataFrame, condition: Condition, notes: list[str]) -> np.ndarray | None:
+    """For each row. None if the table does not say."""
+    from embedflow.journals.facts.lists import column_as_fact, journal_list  # slow to import
+
+    fact, column = condition.fact, condition.column_of(table.columns)
+    if fact is None:
+        return None if column is None else np.array(condition.on_cells(table[column], notes), bool)
+    known = column_as_fact(table, column, fact) if column else []
+    # In DOAJ's list the column APC says yes or no, and another has the amount.
+    if not any(any(value.values()) if isinstance(value, dict) else value for value in known):
+        rows = journal_list(table, "The table of journals").rows
+        if fact not in rows.columns:
+            return None
+        known = rows[fact].to_list()
+    if column and not any(value is not None for value in known):  # the name means something else
+        return np.array(condition.on_cells(table[column], notes), bool)
+    if fact == "publisher":
+        return _with_publisher(pl.Series(known, dtype=pl.String), condition)
+    return np.array(condition.on_fact(known, notes), bool)
+
+
+def _with_publisher(publishers: pl.Series, condition: Condition) -> np.ndarray:
+    named = published_by(publishers.to_frame("publisher"), [condition.value])
+    return (named == condition.wants_equal) & publishers.is_not_null().to_numpy()
+
+
 def _in_table(
-    candidates: pl.DataFrame, table: pl.DataFrame, notes: list[str], where: Sequence[str] = ()
+    candidates: pl.DataFrame, table: pl.DataFrame, notes: list[str], met: Sequence[np.ndarray] = ()
 ) -> np.ndarray:
-    by_name = {column.name.strip().lower(): column.cast(pl.String) for column in table}
-    columns = [by_name[name] for name in _NAMING_COLUMNS if name in by_name]
-    if not columns:
-        raise InputError("The table of journals needs a column named journal or issn.")
-    numbers = pl.select(pl.coalesce(journal_rows(candidates, c) for c in columns)).to_series()
-    wanted = pl.repeat(True, len(table), eager=True)
-    for condition in where:
-        wanted &= meets(table, condition, notes)
-    names = pl.select(pl.coalesce(reversed(columns))).to_series()
-    if unknown := names.filter(wanted & numbers.is_null()).drop_nulls().to_list():
+    from embedflow.journals.facts.lists import journal_list
+    from embedflow.journals.facts.matching import match
+
+    listed = journal_list(table, "The table of journals").rows
+    rows = match(candidates, listed).rows
+    wanted = np.all([np.ones(len(table), bool), *met], axis=0)
+    is_known = np.isin(np.arange(len(table)), [row for own in rows.values() for row in own])
+    names = listed["journal"].fill_null(listed["issns"].list.first())
+    _note_unknown(candidates, names.filter(wanted & ~is_known), notes)
+    passing = [journal for journal, own in rows.items() if wanted[own].any()]
+    return np.isin(np.arange(len(candidates)), passing)
+
+
+def _among(candidates: pl.DataFrame, names: pl.Series, notes: list[str]) -> np.ndarray:
+    numbers = journal_rows(candidates, names)
+    _note_unknown(candidates, names.filter(numbers.is_null()), notes)
+    return np.isin(np.arange(len(candidates)), numbers.drop_nulls())
+
+
+def _note_unknown(candidates: pl.DataFrame, names: pl.Series, notes: list[str]) -> None:
+    if unknown := names.drop_nulls().to_list():
         more = f" and {len(unknown) - _NAMES_SHOWN:,} more" if len(unknown) > _NAMES_SHOWN else ""
         hint = did_you_mean(unknown[0], candidates["journal"]) if len(unknown) == 1 else ""
         notes.append(f"Not among the candidates: {'; '.join(unknown[:_NAMES_SHOWN])}{more}.{hint}")
-    return np.isin(np.arange(len(candidates)), numbers.filter(wanted).drop_nulls())
 
 
 def _read(given: str | Path | pl.DataFrame) -> pl.DataFrame:
     if isinstance(given, pl.DataFrame):
         return given
     from embedflow.corpus.readers.user_table import read_list_or_table  # slow to import
+    from embedflow.journals.facts.lists import NAMING_COLUMNS
 
-    return read_list_or_table(Path(given).expanduser(), _NAMING_COLUMNS)
+    return read_list_or_table(Path(given).expanduser(), ("journal", *NAMING_COLUMNS))
 
 
 def find_journal(journals: pl.DataFrame, name: str) -> int:
@@ -125,14 +181,31 @@ def published_by(journals: pl.DataFrame, wanted: Sequence[str]) -> np.ndarray:
     known = journals["publisher"].drop_nulls().unique().sort().to_list()
     if not known:
         raise InputError("The corpus names no publishers. Export that field too, and run again.")
-    names = publisher_names(dict.fromkeys([*known, *wanted], 1))
+    parts = {part for text in wanted for part in _pieces(text, _BETWEEN_PUBLISHERS)}
+    pieces = {piece for part in parts for piece in _pieces(part, _AND)}
+    names = publisher_names(dict.fromkeys([*known, *wanted, *parts, *pieces], 1))
     present = {names[publisher] for publisher in known}
-    for publisher in wanted:
-        if names[publisher] not in present:
-            hint = did_you_mean(publisher, known)
-            raise InputError(f"No candidate journal has the publisher {publisher!r}.{hint}")
-    chosen = {names[publisher] for publisher in wanted}
+    spelled = {publisher.casefold() for publisher in known}
+
+    def meant(text: str) -> set[str]:
+        """One text may name several, and one name may have a comma or "and" in it."""
+        if text.strip().casefold() in spelled:
+            return {names[text]}
+        chosen = set()
+        for part in _pieces(text, _BETWEEN_PUBLISHERS):
+            several = {names[piece] for piece in _pieces(part, _AND)}
+            if not several <= present and names[part] not in present:
+                hint = did_you_mean(part, known)
+                raise InputError(f"No candidate journal has the publisher {part!r}.{hint}")
+            chosen |= several if several <= present else {names[part]}
+        return chosen
+
+    chosen = set().union(*map(meant, wanted))
     return np.array([names.get(publisher) in chosen for publisher in journals["publisher"]])
+
+
+def _pieces(text: str, between: re.Pattern[str]) -> list[str]:
+    return [piece.strip() for piece in between.split(text) if piece.strip()] or [text]
 
 
 def did_you_mean(name: str, choices: Iterable[str]) -> str:
@@ -140,40 +213,3 @@ def did_you_mean(name: str, choices: Iterable[str]) -> str:
     containing = sorted((each for each in by_folded if typed and typed in each), key=len)
     nearest = containing[:3] or get_close_matches(typed, by_folded, n=3)
     return f" Did you mean {' or '.join(by_folded[each] for each in nearest)}?" if nearest else ""
-
-
-def meets(table: pl.DataFrame, condition: str, notes: list[str]) -> pl.Series:
-    """Whether each row meets it. Letter case is ignored. Doubts are added to `notes`."""
-    parsed = _CONDITION.fullmatch(condition)
-    if not parsed:
-        raise InputError(f"{condition!r} is no condition. Write one like 'apc<=2000' or 'oa=yes'.")
-    name, sign, value = (part.strip(" \"'") for part in parsed.groups())
-    column = next((c for c in table.columns if c.strip().lower() == name.lower()), None)
-    if column is None:
-        raise InputError(f"The journal table has no column {name!r}: {', '.join(table.columns)}.")
-    cells = table[column].cast(pl.String).fill_null("").str.strip_chars()
-    numbers, number = _numbers(cells), _numbers(pl.Series([value])).item()
-    if number is not None and (doubt := _doubtful(cells)):
-        notes.append(f"In the column {column}, the comma of {doubt} is read as marking thousands.")
-    if sign not in _ORDERS:
-        is_equal = (cells.str.to_lowercase() == value.lower()) | (numbers == pl.Series([number]))
-        return is_equal.fill_null(False) != (sign == "!=")
-    if number is None:
-        raise InputError(f"{sign} needs a number, and {value!r} in {condition!r} is none.")
-    if numbers.has_nulls():
-        notes.append(f"Rows without a number for {column} are left out: {numbers.null_count():,}.")
-    return _ORDERS[sign](numbers, number).fill_null(False)
-
-
-def _numbers(cells: pl.Series) -> pl.Series:
-    """One cell with a decimal comma tells how the whole column is written."""
-    bare = cells.str.replace_all(_UNITS, "")
-    marks = {".": "", ",": "."} if bare.str.contains(_DECIMAL_COMMA).any() else {",": ""}
-    return bare.str.replace_many(marks).cast(pl.Float64, strict=False).fill_nan(None)
-
-
-def _doubtful(cells: pl.Series) -> str | None:
-    bare = cells.str.replace_all(_UNITS, "")
-    if bare.str.contains(rf"{_DECIMAL_COMMA}|\.[0-9]|,.*,").any():
-        return None
-    return next(iter(cells.filter(bare.str.contains(r"^[0-9]+,[0-9]{3}$"))), None)

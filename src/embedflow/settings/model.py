@@ -72,6 +72,32 @@ class CorpusSettings(SettingsGroup):
         return encoding
 
 
+class JournalSettings(SettingsGroup):
+    """What is known of the journals beside their articles."""
+
+    facts: list[Path] = Field(
+        [],
+        description="Lists of journals with open access, fees, weeks to publication, quartiles or "
+        "indexes: DOAJ's, Scimago's, Web of Science's, OpenAlex's or your own.",
+    )
+
+    @field_validator("facts", mode="before")
+    @classmethod
+    def _with_whole_names(cls, given: Any) -> Any:
+        """Scimago's file names have commas, at which `--set` splits a list."""
+        parts = [given] if isinstance(given, str | Path) else given
+        if not isinstance(parts, list | tuple):
+            return given
+        paths: list[Any] = []
+        for part in parts:
+            is_cut = paths and isinstance(paths[-1], str) and not Path(paths[-1]).suffix
+            if is_cut and not Path(paths[-1]).expanduser().is_file():
+                paths[-1] += f", {part}"
+            else:
+                paths.append(part)
+        return paths
+
+
 class VectorSettings(SettingsGroup):
     engine: Literal["numba", "gensim", "fasttext"] = Field(
         "numba",
@@ -447,6 +473,7 @@ class Settings(SettingsGroup):
     """Every setting of a run."""
 
     corpus: CorpusSettings = CorpusSettings()
+    journals: JournalSettings = JournalSettings()
     vectors: VectorSettings = VectorSettings()
     split: SplitSettings = SplitSettings()
     tfidf: TfidfSettings = TfidfSettings()

@@ -4,6 +4,7 @@ corpus      ingest → tokenize, select → vocabulary → vectors
 journals    select → split → rank tfidf-V-B, rank embeddings → metrics, map
 keywords    vectors → rare words → kdr for each source → kdr → keyword attention
 finder      split → finder trial → rank finder; split → finder candidates → finder
+facts       select → journal facts, journal sizes
 studies     what `--only` can add
 report      all → report → figures
 """
@@ -14,7 +15,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from embedflow.corpus.discovery import PUBMED_FILE
+from embedflow.corpus.discovery import JOURNAL_FACTS, JOURNAL_SIZES, PUBMED_FILE
 from embedflow.engine.request import Request
 from embedflow.engine.stage import ALWAYS, Rows, Stage
 from embedflow.fields import KEYWORD_COLUMNS
@@ -41,6 +42,7 @@ def graph(settings: Settings) -> list[Stage]:
         *_journals(settings),
         *_keywords({stage.name for stage in vectors}),
         *_finder(),
+        *_journal_facts(settings),
         *_further_studies(settings),
     ]
     stages.append(_metrics(stages))
@@ -315,6 +317,30 @@ def _finder() -> list[Stage]:
             needs=("split", "rank finder", "metrics"),
             study="finder",
             reported=True,
+        ),
+    ]
+
+
+def _journal_facts(settings: Settings) -> list[Stage]:
+    lists = enumerate(settings.journals.facts, start=1)
+    return [
+        Stage(
+            "journal facts",
+            "embedflow.stages.journal_facts:build",
+            needs=("select",),
+            study="finder",
+            # A file's name is in the key, since it is shown as the source and may name an index.
+            files={f"{path.name} (journals.facts {number})": path for number, path in lists},
+            companions=JOURNAL_FACTS,
+            results=("journal_facts.csv",),
+            answers=True,
+        ),
+        Stage(
+            "journal sizes",
+            "embedflow.stages.journal_facts:build_sizes",
+            needs=("select",),
+            study="finder",
+            companions=JOURNAL_SIZES,
         ),
     ]
 
