@@ -10,7 +10,7 @@ from embedflow.engine.request import selected_stages
 from embedflow.settings.model import Settings, flattened
 
 A_FILE = Path(__file__)  # a plan only takes its digest
-EVERY_STUDY = {"only": ["all"], "until": ["report"]}
+EVERY_STUDY = {"only": ["all"], "until": ["report", "journal facts"]}
 KDR = "kdr author, kdr index, kdr undivided"
 GENSIM = {"vectors.engine": "gensim"}
 
