@@ -17,13 +17,17 @@ class ArticleField:
     """Between copies: the first that is given, true if any is, the longest, that of the fullest
     record, or the longest list of each source."""
     tokenized: bool = False
-    """Such a text stays in its shard, and articles point at it."""
     stored: bool = False
     """Whether later stages find it in the table of selected articles."""
     coverage: Literal["always", "if any", "never"] = "always"
     """When the share of the articles that have it is shown."""
     source: str | None = None
     """Who chose these keywords."""
+
+    @property
+    def stays_in_shard(self) -> bool:
+        """It is too large to copy, so articles point at it."""
+        return self.tokenized or self.merge == "longest"
 
 
 FIELDS = (
@@ -50,6 +54,8 @@ FIELDS = (
     # Null except in merged records, where it holds every list with its origin.
     ArticleField("merged_keywords", "lists", "keyword_lists", "by source", coverage="never"),
     ArticleField("full_text", cleaner="whole", merge="longest", tokenized=True, coverage="if any"),
+    ArticleField("references", "list", "references", "longest", coverage="if any"),
 )
 KEYWORD_COLUMNS = {field.source: field.name for field in FIELDS if field.source}
 TEXT_COLUMNS = tuple(field.name for field in FIELDS if field.tokenized)
+POINTED_COLUMNS = tuple(field.name for field in FIELDS if field.stays_in_shard)

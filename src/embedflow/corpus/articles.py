@@ -10,7 +10,7 @@ import polars as pl
 
 from embedflow.corpus.fingerprints import CONTENT_COLUMNS, content_hashes
 from embedflow.corpus.schema import ARTICLE, keyword_lists, pointer_columns
-from embedflow.fields import FIELDS, KEYWORD_COLUMNS, TEXT_COLUMNS
+from embedflow.fields import FIELDS, KEYWORD_COLUMNS, POINTED_COLUMNS
 from embedflow.outputs import Output, Outputs
 from embedflow.spreadsheet import write_csv
 from embedflow.tables import (
@@ -46,7 +46,7 @@ class Selected(Output):
         """The batches are of articles and their keyword lists, in any order."""
         articles, lists = (SortedTable("article", _SORTED_AT_ONCE, scratch) for _ in range(2))
         stored = [field.name for field in FIELDS if field.stored]
-        pointers = [column for text in TEXT_COLUMNS for column in pointer_columns(text)]
+        pointers = [column for text in POINTED_COLUMNS for column in pointer_columns(text)]
         for some, their_lists in batches:
             numbered = some.with_columns(journal="journal_row")
             articles.add(numbered.select("article", *stored, "text_hash", *pointers, *_CUTS))
@@ -137,7 +137,7 @@ class ShardTexts:
         return self._gather(load, pl.List(pl.String), shard, lists).alias("keywords")
 
     def content_hashes(self, shard: _Numbers, row: _Numbers) -> pl.Series:
-        """A hash of the texts and keywords at each (shard, row)."""
+        """A hash of the texts, keywords and references at each (shard, row)."""
 
         def load(part: pl.LazyFrame, rows: pl.Series) -> pl.Series:
             return content_hashes(part.select(CONTENT_COLUMNS).collect()[rows])

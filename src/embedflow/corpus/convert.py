@@ -14,7 +14,7 @@ from embedflow.corpus.ingest import ingest
 from embedflow.corpus.schema import ARTICLE, SHARD_RECORDS
 from embedflow.corpus.select import Rules, select
 from embedflow.errors import InputError
-from embedflow.fields import KEYWORD_COLUMNS, TEXT_COLUMNS
+from embedflow.fields import KEYWORD_COLUMNS, POINTED_COLUMNS
 from embedflow.settings.model import CorpusSettings
 from embedflow.spreadsheet import write_csv
 from embedflow.tables import scan_parquet
@@ -128,7 +128,7 @@ def _merged(catalog: Catalog, articles: pl.DataFrame, lists: pl.DataFrame) -> pl
     articles = articles.filter("has_copies")
     articles = articles.with_columns(
         catalog.texts.texts(text, articles[f"{text}_shard"], articles[f"{text}_row"])
-        for text in TEXT_COLUMNS
+        for text in POINTED_COLUMNS
     )
     lists = lists.join(articles, on="article", how="semi", maintain_order="left")
     lists = lists.with_columns(catalog.texts.keywords(lists["shard"], lists["list"]))

@@ -5,9 +5,11 @@ In its sentence patterns no verb agrees with a slot, so any phrase fits.
 
 import random
 import tomllib
+from collections import defaultdict
 from dataclasses import dataclass
 from importlib.resources import files
 from itertools import accumulate
+from typing import Any
 
 import polars as pl
 
@@ -130,6 +132,12 @@ JOURNAL_NAMES = (
     "{house} {topic} Quarterly",
 )
 
+SURNAMES = tuple(
+    start + end
+    for start in ("Ash", "Brom", "Carr", "Dray", "Eld", "Farn", "Gill", "Holm", "Ing", "Kest")
+    for end in ("by", "combe", "dale", "ford", "hurst", "leigh", "mere", "stow", "thorpe", "wick")
+)
+
 ORIGIN = "synthetic"
 _TEST_DOI_PREFIX = "10.5555"  # set aside for examples: resolves to no real article
 
@@ -167,11 +175,13 @@ def generate(articles: int = 3000, journals: int = 24, seed: int = 0) -> pl.Data
     outlets = [_journal(number, topics, rng) for number in range(journals)]
     sizes = list(accumulate(rng.uniform(1, 1.8) ** 2 for _ in outlets))
     titles: set[str] = set()
-    rows = []
+    rows: list[dict[str, Any]] = []
+    themes = []
     for number in range(1, articles + 1):
         journal = rng.choices(outlets, cum_weights=sizes)[0]
         topic = rng.choices(topics, journal.topic_weights)[0]
         slots = _slots(topic, journal, topics, rng)
+        themes.append(topic)
         rows.append(
             {
                 "id": f"synthetic-{seed}-{number}",
@@ -188,6 +198,7 @@ def generate(articles: int = 3000, journals: int = 24, seed: int = 0) -> pl.Data
                 "origin": ORIGIN,
             }
         )
+    _add_references(rows, themes, random.Random(seed))
     return pl.DataFrame(rows, {column: ARTICLE[column] for column in rows[0]})
 
 
@@ -299,3 +310,22 @@ def _index_keywords(slots: dict[str, str], topic: _Topic, rng: random.Random) ->
     terms = rng.sample(specific, rng.randint(2, 4))
     terms += rng.sample(topic.index_terms, rng.randint(2, 6))
     return sorted(set(terms))
+
+
+def _add_references(rows: list[dict[str, Any]], topics: list[_Topic], rng: random.Random) -> None:
+    """As Web of Science writes them: earlier articles of the topic or the journal, and books."""
+    citable: dict[str, list[str]] = defaultdict(list)
+    for row, topic in sorted(zip(rows, topics, strict=True), key=lambda pair: pair[0]["year"]):
+        shelves = citable[topic.name], citable[row["journal"]]
+        cited = [rng.choice(s) for s in rng.choices(shelves, (6, 1), k=rng.randint(4, 12)) if s]
+        for subject in rng.sample(topic.subjects, 2):
+            author = SURNAMES[sum(subject.encode()) % len(SURNAMES)]
+            cited.append(f"{author} A, {1980 + len(subject)}, {subject.capitalize()}")
+        row["references"] = sorted(set(cited))
+        words = [word for word in row["journal"].upper().split() if word not in ("OF", "AND")]
+        source = " ".join("J" if word == "JOURNAL" else word.strip(",")[:6] for word in words)
+        place = f"V{row['year'] - 2000}, P{rng.randint(1, 900)}"
+        doi = f", DOI {row['doi']}" * (rng.random() < 0.7)
+        as_cited = f"{rng.choice(SURNAMES)} B, {row['year']}, {source}, {place}{doi}"
+        for shelf in shelves:
+            shelf.append(as_cited)

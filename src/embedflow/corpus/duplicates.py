@@ -12,7 +12,7 @@ import polars as pl
 from embedflow.corpus.articles import ShardTexts
 from embedflow.corpus.fingerprints import bare_titles, letters_of
 from embedflow.corpus.schema import pointer_columns
-from embedflow.fields import FIELDS, TEXT_COLUMNS, ArticleField
+from embedflow.fields import FIELDS, POINTED_COLUMNS, ArticleField
 from embedflow.numerics import DisjointSets
 
 # A record is compared with this many before it, among those sorted by likeness under one key.
@@ -197,7 +197,7 @@ def merged_articles(records: pl.DataFrame) -> pl.DataFrame:
     """
     pointers = {
         column: pl.when(pl.col(f"{text}_size").is_not_null()).then(part)
-        for text in TEXT_COLUMNS
+        for text in POINTED_COLUMNS
         for column, part in zip(pointer_columns(text), ("shard", "row"), strict=True)
     }
     records = records.with_columns(**pointers, has_copies=pl.col("group").is_duplicated())
@@ -220,7 +220,7 @@ def merged_articles(records: pl.DataFrame) -> pl.DataFrame:
 
 def _merged(field: ArticleField) -> pl.Expr:
     """Over the copies of one article, the fullest first."""
-    values = pl.col(pointer_columns(field.name) if field.tokenized else field.name)
+    values = pl.col(pointer_columns(field.name) if field.stays_in_shard else field.name)
     if field.merge == "longest":
         return values.get(pl.col(f"{field.name}_size").fill_null(0).arg_max())
     return values.any() if field.merge == "any" else values.drop_nulls().first()

@@ -2,6 +2,7 @@
 
 from hashlib import blake2b
 
+import numpy as np
 import polars as pl
 
 from embedflow.characters import GREEK_NAMES
@@ -22,7 +23,7 @@ _STOCK_TITLE = (
     r"|in this issue|about the authors?)\W*$"
 )
 _ABSTRACT_END = 80
-CONTENT_COLUMNS = (*TEXT_COLUMNS, *KEYWORD_COLUMNS.values(), "merged_keywords")
+CONTENT_COLUMNS = (*TEXT_COLUMNS, *KEYWORD_COLUMNS.values(), "merged_keywords", "references")
 
 
 def letters_of(texts: pl.Series) -> pl.Series:
@@ -54,14 +55,12 @@ def bare_titles(titles: pl.Series) -> pl.Series:
 
 def text_hashes(keys: pl.Series) -> pl.Series:
     """The same on every machine and in every version, so that no article changes its side."""
-    return pl.Series(
-        [int.from_bytes(blake2b(key.encode(), digest_size=8).digest()) for key in keys.to_list()],
-        dtype=pl.UInt64,
-    )
+    digests = b"".join([blake2b(key.encode(), digest_size=8).digest() for key in keys.to_list()])
+    return pl.Series(np.frombuffer(digests, ">u8").astype(np.uint64))
 
 
 def content_hashes(records: pl.DataFrame) -> pl.Series:
-    """Of each record's texts and keywords."""
+    """Of each record's texts, keywords and references."""
     field = pl.element().struct.field
     merged = pl.concat_str(
         field("source"), field("origin"), field("keywords").list.join("\x1f"), ignore_nulls=True
@@ -72,6 +71,7 @@ def content_hashes(records: pl.DataFrame) -> pl.Series:
         pl.col("merged_keywords").list.eval(merged).list.join("\x1e"),
     )
     content = pl.concat_str((part.fill_null("") for part in parts), separator="\x1e")
+    content += pl.col("references").list.join("\x1f").fill_null("")
     return text_hashes(records.select(content).to_series())
 
 
@@ -92,8 +92,13 @@ def fingerprints(articles: pl.DataFrame) -> pl.DataFrame:
         "file",
         "record",
         "format",
-        *(field.name for field in FIELDS if not field.tokenized and field.merge != "by source"),
+        *(
+            field.name
+            for field in FIELDS
+            if not field.stays_in_shard and field.merge != "by source"
+        ),
         pl.col(TEXT_COLUMNS).str.len_bytes().name.suffix("_size"),
+        pl.col("references").list.len().alias("references_size"),
         *abstract_ends(abstracts),
         *edge_marks(articles),
         text_hash=text_hashes(keys),

@@ -18,6 +18,7 @@ from embedflow.corpus.cleaning import (
     clean_title,
 )
 from embedflow.corpus.keywords import split_keywords
+from embedflow.corpus.references import typed_references
 from embedflow.corpus.schema import ARTICLE, SKIPPED
 from embedflow.errors import InputError
 from embedflow.fields import KEYWORD_COLUMNS
@@ -54,14 +55,19 @@ class Manuscripts:
         *,
         full_text: str | None = None,
         journal: str | None = None,
+        references: str | Sequence[str] = (),
     ) -> Self:
-        """`keywords` is a list, or one string with any usual separator between them."""
+        """`keywords` is a list, or one string with any usual separator between them.
+
+        `references` is a list too, or one text in any usual style, BibTeX or RIS.
+        """
         row = {
             "title": clean_title(whole_characters(title)),
             "abstract": clean_abstract(whole_characters(abstract)),
             "full_text": whole_characters(full_text).strip() or None,
             "journal": whole_characters(journal).strip() or None,
             KEYWORD_COLUMNS["author"]: split_keywords(_cell(keywords)),
+            "references": typed_references(references) or None,
         }
         return cls(pl.DataFrame([row], schema=ARTICLE))
 

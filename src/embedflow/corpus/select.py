@@ -258,6 +258,6 @@ def _filled_fields(chosen: _Chosen) -> dict[str, int]:
         if field.source:
             counts[field.name] = chosen.lists.filter(source=field.source)["owner"].n_unique()
         else:
-            column = pointer_columns(field.name)[0] if field.tokenized else field.name
+            column = pointer_columns(field.name)[0] if field.stays_in_shard else field.name
             counts[field.name] = articles[column].count()
     return counts

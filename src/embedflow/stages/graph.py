@@ -1,6 +1,7 @@
 """The graph: every stage, with what it needs and the settings that it reads.
 
 corpus      ingest → tokenize, select → vocabulary → vectors
+references  ingest → parse references; with select → references
 journals    select → split → rank tfidf-V-B, rank embeddings → metrics, map
 keywords    vectors → rare words → kdr for each source → kdr → keyword attention
 finder      split → finder trial → rank finder; split → finder candidates → finder
@@ -100,6 +101,18 @@ def _corpus(settings: Settings) -> list[Stage]:
             "embedflow.stages.tokenize:build_vocabulary",
             needs=("ingest", "tokenize", "select"),
             study=ALWAYS,
+        ),
+        Stage(
+            "parse references",
+            "embedflow.stages.references:build_shard",
+            needs=("ingest",),
+            each="shard",
+        ),
+        Stage(
+            "references",
+            "embedflow.stages.references:build",
+            needs=("select", "parse references"),
+            on_worker=True,
         ),
     ]
 

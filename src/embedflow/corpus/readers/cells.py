@@ -13,6 +13,7 @@ from embedflow.corpus.keywords import clean_keywords
 from embedflow.corpus.languages import detected, language_codes, look_english
 from embedflow.corpus.publishers import CUT_NAME
 from embedflow.corpus.readers.layouts import Layout, name_key
+from embedflow.corpus.references import reference_lists
 from embedflow.corpus.schema import ARTICLE
 from embedflow.fields import FIELDS
 
@@ -169,6 +170,9 @@ class Cells:
 
     def keyword_lists(self, field: str) -> pl.Series:
         return self.coalesced([each for each in self.raw(field) if each.dtype == ARTICLE[field]])
+
+    def references(self, field: str) -> pl.Series:
+        return self.coalesced(list(map(reference_lists, self.raw(field))))
 
     def _if_in_journal(self, values: pl.Series) -> pl.Series:
         is_none = self.cleaned("source_kind").is_in(identifiers.NO_JOURNALS)

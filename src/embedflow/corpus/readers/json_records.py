@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import IO, Any
 
 from embedflow.characters import whole_characters
+from embedflow.corpus.entries import written
 from embedflow.corpus.readers.cells import INVERTED_INDEX, from_inverted_index
 from embedflow.corpus.readers.layouts import LAYOUTS, Columns, identify, name_key
 from embedflow.corpus.readers.records import Form, Record, as_list, form_of
@@ -143,6 +144,7 @@ def records_of(works: Iterable[Any], columns: Columns, syntax: str) -> Iterator[
         if own:
             _settle_own_updates(fields)
             _prefer_a_journal(fields)
+            _write_references(fields, form.layout.fields.get("references", ()))
             yield form, [_cell(fields, name) for name in form.names]
     if strays:
         raise no_text_column(stray_names, columns)
@@ -156,6 +158,12 @@ def _settle_own_updates(fields: dict[str, Any]) -> None:
         own = [each for each in updates if str(each.get("DOI")).lower() == doi]
         fields["updateto"] = [each for each in updates if each not in own]
         fields["updatedby"] = [fields.get("updatedby"), own]
+
+
+def _write_references(fields: dict[str, Any], names: Iterable[str]) -> None:
+    for key in map(name_key, names):
+        if isinstance(cited := fields.get(key), list):
+            fields[key] = [written(each) if isinstance(each, dict) else each for each in cited]
 
 
 def _prefer_a_journal(fields: dict[str, Any]) -> None:

@@ -5,12 +5,14 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from embedflow.corpus.cleaning import LIST_SEPARATOR
 from embedflow.corpus.readers.layouts import LAYOUTS, Columns
 from embedflow.corpus.readers.records import Record, as_list, form_of
 from embedflow.corpus.readers.source import Block, Source, blocks, cut_short
 from embedflow.fields import KEYWORD_COLUMNS
 
-_REPEATED_FIELDS = ("abstract", "issn", "doi", "type", "hint", *KEYWORD_COLUMNS.values())
+_LISTED_FIELDS = ("doi", "references")
+_REPEATED_FIELDS = ("abstract", "issn", "type", "hint", *_LISTED_FIELDS, *KEYWORD_COLUMNS.values())
 _TWO_LETTERS = r"([A-Z][A-Z0-9])(?: |$)"
 _INDEXERS_TERMS = re.compile(r"\nOTO - (?!NOTNLM).*(?:\nOT  -.*)+")
 
@@ -34,6 +36,8 @@ class Dialect:
     """Whether other tags may come before the first line, or stand in for it."""
     amend: Callable[[str], str] = str
     """For tags whose meaning depends on their neighbours."""
+    list_tag: str | None = None
+    """The tag whose indented lines are items, and not one wrapped line."""
 
     def is_in(self, opening: str) -> bool:
         signs = [rf"\n{self.start}.*\n\s*{self.line}"]
@@ -52,6 +56,11 @@ def _as_owned(medline: str) -> str:
     return _INDEXERS_TERMS.sub(lambda terms: terms[0].replace("\nOT  -", "\nMH  -"), medline)
 
 
+def _with_references(ris: str) -> str:
+    """Scopus gives them as a note."""
+    return ris.replace("\nN1  - References: ", "\nCR  - ")
+
+
 RIS = Dialect(
     "RIS",
     "ris",
@@ -59,6 +68,7 @@ RIS = Dialect(
     r"([A-Z][A-Z0-9]) {1,2}[-–—](?: |$)",
     end=r"ER *(?:-|$)",
     starts_anywhere=True,
+    amend=_with_references,
 )
 DIALECTS = (
     Dialect(
@@ -71,7 +81,9 @@ DIALECTS = (
         amend=_as_owned,
     ),
     RIS,
-    Dialect("plain text", "wos-tags", r"PT [A-Z]", _TWO_LETTERS, r"ER(?:EF)? *$", "   "),
+    Dialect(
+        "plain text", "wos-tags", r"PT [A-Z]", _TWO_LETTERS, r"ER(?:EF)? *$", "   ", list_tag="CR"
+    ),
     Dialect("tagged", "endnote-tags", r"%0 ", r"%(\S)(?: |$)"),
     Dialect("tagged", "refworks-tags", r"RT [A-Z]", _TWO_LETTERS),
     Dialect("plain text", "cochrane", r"Record #[0-9]+ of ", r"([A-Z]{2,3}):(?: |$)"),
@@ -88,10 +100,12 @@ class _Parser:
         self._end = re.compile(rf"\n{dialect.end}", flags=re.MULTILINE) if dialect.end else None
         self._closed_before = False
         tags = [*layout.names, *dialect.closing_tags]
-        # Most lines are authors and references. Dropping them unparsed halves the time.
+        # Most lines are authors and addresses. Dropping them unparsed halves the time.
         wanted = "|".join(map(re.escape, tags))
         unwanted = rf"\n(?![%{{]?(?:{wanted})\W){dialect.line}"
         self._unwanted = re.compile(rf"{unwanted}.*(?:\n(?!{dialect.line}).*)*+", re.MULTILINE)
+        self._list = re.compile(rf"\n{dialect.list_tag} .*(?:\n{dialect.indent}.*)*+")
+        self._listed = {tag for field in _LISTED_FIELDS for tag in layout.fields.get(field, ())}
         self._repeated = {tag for field in _REPEATED_FIELDS for tag in layout.fields.get(field, ())}
 
     def records(self, source: Source) -> Iterator[Record]:
@@ -129,8 +143,10 @@ class _Parser:
                 yield self._form, self._cells(part, block)
 
     def _cells(self, text: str, block: Block) -> list[str | None]:
-        if self._dialect.indent:
-            text = text.replace("\n" + self._dialect.indent, " ")
+        if indent := self._dialect.indent:
+            if self._dialect.list_tag:
+                text = self._list.sub(lambda m: m[0].replace(f"\n{indent}", LIST_SEPARATOR), text)
+            text = text.replace(f"\n{indent}", " ")
         text = self._unwanted.sub("", self._dialect.amend(text))
         record = self._values(text)
         closed = any(tag in record for tag in self._dialect.closing_tags)
@@ -161,5 +177,5 @@ class _Parser:
         layout = self._form.layout
         if tag in layout.fields["abstract"]:
             return " ".join(value)
-        is_split_later = layout.separator and tag not in layout.fields["doi"]
+        is_split_later = layout.separator and tag not in self._listed
         return ";".join(value) if is_split_later else as_list(value)

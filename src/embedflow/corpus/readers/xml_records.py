@@ -6,6 +6,7 @@ from typing import Any
 
 from lxml import etree
 
+from embedflow.corpus.entries import written
 from embedflow.corpus.readers.layouts import LAYOUTS, Columns
 from embedflow.corpus.readers.records import Form, Record, as_list
 from embedflow.corpus.readers.source import CHUNK, RECORD_LIMIT, Source, Unreadable, too_large
@@ -19,6 +20,7 @@ _RECORD_TAGS = {
     r"responseWrapper": ("result",),
 }
 """By the tag that shows whose XML a file is."""
+_REFERENCE_PARTS = {"pubmed": "pmid", "mixed-citation": "citation", "Citation": "citation"}
 _FORMS = {
     tag: Form(layout, "XML", layout.names)
     for tags in _RECORD_TAGS.values()
@@ -66,4 +68,23 @@ def read(source: Source, columns: Columns) -> Iterator[Record]:
 def _text(found: Any) -> str:
     if isinstance(found, str):
         return str(found)
+    if found.tag in ("Reference", "ref"):
+        return written(_reference_parts(found))
     return "".join(found.itertext()) if len(found) else found.text or ""
+
+
+def _reference_parts(reference: Any) -> dict[str, str]:
+    """Of PubMed's `Reference` or JATS's `ref`."""
+    parts: dict[str, str] = {}
+    for element in reference.iterdescendants(etree.Element):
+        kind = element.get("IdType") or element.get("pub-id-type") or element.tag
+        parts.setdefault(_REFERENCE_PARTS.get(kind, kind), "".join(element.itertext()))
+    if "source" in parts:  # marked up, and then often without spaces between the parts
+        is_book = "publisher-name" in parts or not {"article-title", "volume"} & parts.keys()
+        parts["booktitle" if is_book else "journal"] = parts["source"]
+        name = parts.get("surname") or parts.get("collab")
+        parts |= {
+            "citation": "",
+            "author": f"{name}, {parts.get('given-names', '')}" if name else "",
+        }
+    return parts
