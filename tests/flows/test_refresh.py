@@ -1,9 +1,6 @@
 """The life of a refreshed workspace."""
 
-import json
 import shutil
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import numpy as np
 import polars as pl
@@ -15,39 +12,29 @@ from embedflow.stages.graph import new_request
 from embedflow.store.workspace import Workspace
 from embedflow.wordvectors.table import WordVectors
 from tests.faults.scene import results_in
+from tests.openalex_service import Service, serving, source, work
 
 SETTINGS = """
 service.inputs = ["exports"]
 vectors = {{ dimensions = 16, epochs = 2 }}
 refresh = {{ pin_vectors = "baseline", max_mrr_drop = 1, max_coverage_drop = 0.2 }}
-openalex = {{ years = "2020", folder = "fetched", url = "{url}" }}
+openalex = {{ issns = ["0000-0019"], years = "2020", limit = 2, folder = "fetched", url = "{url}" }}
 """
 
 
 @pytest.fixture(scope="module")
 def openalex():
-    works = [
-        {"id": f"https://openalex.org/W{number}", "title": title, "publication_year": 2020}
-        for number, title in enumerate(["Sleep in bees", "Tides and salt marshes"], start=1)
-    ]
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_GET(self):
-            self.send_response(200)
-            self.end_headers()
-            self.wfile.write(json.dumps({"meta": {"count": 2}, "results": works}).encode())
-
-    with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}"
-        server.shutdown()
+    journal = source(1, "Shores", ["0000-0019"])
+    titles = enumerate(["Sleep in bees", "Tides and salt marshes"])
+    with serving(Service([journal], [work(n, journal, 2020, t) for n, t in titles])) as service:
+        yield service
 
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory, articles, openalex):
     folder = tmp_path_factory.mktemp("refresh")
     shutil.copytree(articles, folder / "exports", ignore=shutil.ignore_patterns("2.parquet"))
-    (folder / "service.toml").write_text(SETTINGS.format(url=openalex))
+    (folder / "service.toml").write_text(SETTINGS.format(url=openalex.url))
     settings, workspace = load_settings(folder / "service.toml"), folder / "workspace"
     run_in_process(
         new_request([folder / "exports"], settings, ["journals"], workspace, name="baseline")
@@ -93,13 +80,16 @@ def test_a_refresh_reads_only_what_is_new_and_keeps_pinned_vectors(grown, folder
     assert np.array_equal(old.matrix[rows[0]], new.matrix[rows[1]])
 
 
-def test_a_refresh_that_lost_articles_is_held_back_and_stays_so(grown, refresh, folder):
+def test_a_refresh_that_lost_articles_is_held_back_and_stays_so(grown, refresh, folder, openalex):
     runs = Workspace(folder / "workspace").runs
     good, results = runs.current_id, results_in(folder / "results")
     (folder / "exports" / "0.parquet").unlink()
+    # The fetch has reached its limit, and still takes two new works and a retraction.
+    openalex.works[0]["is_retracted"] = True
+    openalex.works += [work(n, openalex.sources[0], 2020, f"Dunes of isle {n}") for n in (7, 8)]
     output = refresh()
     held = runs.all()[-1]
-    assert "The articles fell from 482 to 322" in output
+    assert "The articles fell from 482 to 323" in output
     assert f"embedflow runs promote {held.id}" in output
     assert (runs.current_id, results_in(folder / "results")) == (good, results)
 

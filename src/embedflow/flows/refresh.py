@@ -2,6 +2,7 @@
 
 from contextlib import closing
 from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, cast
 
@@ -11,7 +12,7 @@ from prefect.cache_policies import NO_CACHE
 from prefect.client.schemas.objects import State
 from prefect.states import Completed
 
-from embedflow.corpus.openalex import fetch
+from embedflow.corpus.openalex.fetch import fetch
 from embedflow.engine.execution import Execution
 from embedflow.engine.record import deliver_run
 from embedflow.engine.request import Request
@@ -79,10 +80,10 @@ def _fetch(settings: OpenAlexSettings) -> Path | State[Any]:
 
     try:
         with closing(bar):
-            fetched = fetch(settings, advance)
+            fetched = fetch(settings, advance, partial(get_run_logger().info, "%s"))
     except InputError as error:
         return refused(error)
-    get_run_logger().info("Fetched %d new works into %s", fetched.new, fetched.folder)
+    get_run_logger().info("%s", fetched)
     if fetched.stopped:
         get_run_logger().warning("The fetch is not complete: %s", fetched.stopped)
     return fetched.folder

@@ -423,19 +423,33 @@ class RefreshSettings(SettingsGroup):
 
 
 class OpenAlexSettings(SettingsGroup):
-    """Which works to fetch from OpenAlex. All the conditions that are given must hold."""
+    """Which works to fetch from OpenAlex: those of some journals, that meet some conditions."""
 
-    issns: list[str] = Field([], description="The ISSNs of the journals.")
+    fields: list[str] = Field(
+        [], description="Fields, subfields or topics, by name or id, whose journals are fetched."
+    )
+    issns: list[str] = Field([], description="The ISSNs of journals to fetch.")
+    per_journal: PositiveInt | None = Field(
+        None,
+        description="The size of each journal's random sample. For a field it is 200, unless "
+        "`limit` is set.",
+    )
     years: str | None = Field(
         None,
         pattern=r"^(\d{4}|\d{4}-|-\d{4}|\d{4}-\d{4})$",
-        description="A year or a range of years, such as `2020`, `2015-2024` or `2020-`.",
+        description="A year or a range of years, such as `2020`, `2015-2024` or `2020-`. With "
+        "`fields` or `per_journal`, it starts by default five years before the first fetch.",
     )
     search: str | None = Field(None, description="Words to search for.")
     filter: str | None = Field(
-        None, description="A filter in OpenAlex's own syntax, such as `has_abstract:true`."
+        None, description="A filter in OpenAlex's own syntax, such as `language:en`."
     )
-    limit: int = Field(10_000, ge=1, description="The most works to keep for one query.")
+    limit: PositiveInt | None = Field(
+        None,
+        description="The size of the whole random sample, shared evenly among the journals. "
+        "Without `fields` or `per_journal` it is 10,000. A refresh adds new works in proportion.",
+    )
+    seed: int = Field(0, ge=0, lt=10**6, description="Another seed gives another sample.")
     folder: Path = Field(Path("openalex"), description="The folder that receives the works.")
     url: str = Field(
         "https://api.openalex.org",
@@ -445,7 +459,12 @@ class OpenAlexSettings(SettingsGroup):
 
     @property
     def is_set(self) -> bool:
-        return bool(self.issns or self.years or self.search or self.filter)
+        return bool(self.fields or self.issns or self.years or self.search or self.filter)
+
+    @property
+    def samples_journals(self) -> bool:
+        """Such a fetch is of recent articles, unless the settings say otherwise."""
+        return bool(self.fields or self.per_journal)
 
     @field_validator("issns")
     @classmethod
