@@ -1,7 +1,8 @@
 """A fetched finder against one of the whole files: `python -m benchmarks.fetch FOLDER`.
 
 The tests' loopback OpenAlex is filled with the files' articles before some year. Both finders are
-then asked about the later ones. The live service is never contacted.
+then asked about the later ones. From hit@1 on, the figures are of the articles whose journal
+every finder has. The live service is never contacted.
 """
 
 import argparse
@@ -25,7 +26,15 @@ _FIELD = "archaeology"
 _TOPICS = {_FIELD: TOPICS[0], "smart-city": TOPICS[3]}
 """By a word in a file's name. The other files are there to be left out."""
 _DOI = re.compile(r"10\.[0-9]{4,}/[^\s,\]]+")
-_ASKED = {"text": ["title", "abstract"], "references": ["title", "abstract", "references"]}
+_COLUMNS = (
+    *("corpus", "articles", "journals", "calls", "input", "is a candidate", "hit@10 of all"),
+    *("hit@1", "hit@10", "MRR@10", "hit@10, Elsevier and Springer", "hit@10, others"),
+)
+_ASKED = {
+    "title": ["title"],
+    "text": ["title", "abstract"],
+    "references": ["title", "abstract", "references"],
+}
 
 
 def main() -> None:
@@ -76,24 +85,23 @@ def main() -> None:
     common = pl.select(
         pl.all_horizontal(ranks["known"] for _, ranks in answers.values())
     ).to_series()
-    print(f"{len(later):,} later articles, {common.sum():,} in journals that every finder has\n")
-    print(
-        "| corpus | articles | journals | calls | input | own journal is a candidate | hit@10 of all "
-        "| common: hit@1 | hit@10 | MRR@10 |\n" + "|---" * 10 + "|"
-    )
+    print(f"{len(later):,} later articles, {common.sum():,} in every finder's journals\n")
+    is_withheld = later["publisher"].str.contains("(?i)elsevier|springer").fill_null(False)
+    print("|", " | ".join(_COLUMNS), "|\n" + "|---" * len(_COLUMNS) + "|")
     for name, (journals, ranks) in answers.items():
         for asked in _ASKED:
             rank = ranks[asked].filter(common)
-            shares = ranks["known"], ranks[asked].is_not_null(), rank.eq_missing(1)
-            shares += rank.is_not_null(), (1 / rank).fill_null(0)
-            cells = (
-                name,
-                f"{journals['articles'].sum():,}",
-                len(journals),
-                calls.get(name, ""),
-                asked,
+            shares = (
+                *(ranks["known"], ranks[asked].is_not_null()),
+                *(rank.eq_missing(1), rank.is_not_null(), (1 / rank).fill_null(0)),
+                *(
+                    rank.filter(is_withheld.filter(common) == side).is_not_null()
+                    for side in (True, False)
+                ),
             )
-            print("|", " | ".join([*map(str, cells), *(f"{s.mean():.3f}" for s in shares)]), "|")
+            sizes = f"{journals['articles'].sum():,}", len(journals), calls.get(name, "")
+            cells = *map(str, (name, *sizes, asked)), *(f"{s.mean() or 0:.3f}" for s in shares)
+            print("|", " | ".join(cells), "|")
 
 
 def filled(articles: pl.DataFrame, all_abstracts: bool) -> Service:
@@ -141,7 +149,9 @@ def answered(
     corpus: Path, later: pl.DataFrame, workspace: Path
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The finder's journals, and the own journal's rank among its first ten for each input."""
-    embedflow("run", corpus, "--only", "finder", "--workspace", workspace)
+    embedflow(
+        "run", corpus, "--only=finder", "--set=split.min_articles=30", "--workspace", workspace
+    )
     journals = finder_of(Workspace(workspace).runs.open()).journals
     rows = journal_rows(journals, later["journal"]).fill_null(journal_rows(journals, later["issn"]))
     own = journals["journal"].gather(rows)
