@@ -144,6 +144,13 @@ def test_a_table_and_the_facts_are_asked_together():
     assert chosen.journals.tolist() == [0]
 
 
+def test_the_facts_speak_where_the_table_does_not(tmp_path):
+    path = tmp_path / "wos-ssci.csv"
+    path.write_text("Title,Web of Science Categories,Fee\nMoss,x,\nSoil & Water,x,5\n")
+    where = ["index=SSCI", "fee<=100", "weeks<=20"]
+    assert JournalFilter(table=path, where=where).select(FACTS).journals.tolist() == [0, 3]
+
+
 def test_a_fee_may_be_in_another_column_than_the_one_that_says_there_is_one():
     table = JOURNALS.select("journal").with_columns(
         pl.Series("APC", ["Yes", "Yes", "Yes", "No"]),

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -53,19 +54,10 @@ class JournalFilter:
             passes &= _active(candidates, self.active_since)
         conditions = [Condition.parse(text) for text in _listed(self.where)]
         if self.table is not None:
-            table, wanted = _read(self.table), []
-            for condition in list(conditions):
-                if (met := _met_in_table(table, condition, notes)) is not None:
-                    wanted.append(met)
-                    conditions.remove(condition)
-                elif condition.fact is None:
-                    raise InputError(
-                        f"The journal table has no column {condition.name!r}: "
-                        f"{', '.join(table.columns)}."
-                    )
-            passes &= _in_table(candidates, table, notes, wanted)
-        for condition in conditions:
-            passes &= _met_by_facts(candidates, condition, notes)
+            passes &= _in_table(candidates, self.table, conditions, notes)
+        else:
+            for condition in conditions:
+                passes &= _meet(_stated(candidates, condition), condition, notes)
         if not passes.any():
             raise InputError(" ".join(["No candidate journal passes the filters.", *notes]))
         return AllowedJournals(np.flatnonzero(passes), tuple(notes))
@@ -83,63 +75,71 @@ def _active(candidates: pl.DataFrame, year: int) -> np.ndarray:
     return (candidates["last_year"] >= max(year, 0)).fill_null(False).to_numpy()
 
 
-def _met_by_facts(candidates: pl.DataFrame, condition: Condition, notes: list[str]) -> np.ndarray:
-    fact = condition.fact
-    if fact is None:
+def _stated(candidates: pl.DataFrame, condition: Condition) -> list[Any]:
+    """What the run's facts say of each candidate."""
+    if condition.fact is None:
         raise InputError(
             f"{condition.name!r} is none of the journal facts ({', '.join(FACTS)}), so a condition "
             "on it needs your table of journals (--journals FILE)."
         )
-    if fact == "publisher":
-        return _with_publisher(candidates["publisher"], condition)
-    if fact not in candidates.columns or not candidates[fact].count():
+    if condition.fact not in candidates.columns:
+        return [None] * len(candidates)
+    return candidates[condition.fact].to_list()
+
+
+def _meet(known: list[Any], condition: Condition, notes: list[str]) -> np.ndarray:
+    if known and all(value is None for value in known):
         raise InputError(
             f"No candidate journal's {condition.name} is known. Run with --set "
             "journals.facts=FILE, or give a table with that column (--journals FILE)."
         )
-    return np.array(condition.on_fact(candidates[fact].to_list(), notes))
-
-
-def _met_in_table(table: pl.DataFrame, condition: Condition, notes: list[str]) -> np.ndarray | None:
-    """For each row. None if the table does not say."""
-    from embedflow.journals.facts.lists import column_as_fact, journal_list  # slow to import
-
-    fact, column = condition.fact, condition.column_of(table.columns)
-    if fact is None:
-        return None if column is None else np.array(condition.on_cells(table[column], notes), bool)
-    known = column_as_fact(table, column, fact) if column else []
-    # In DOAJ's list the column APC says yes or no, and another has the amount.
-    if not any(any(value.values()) if isinstance(value, dict) else value for value in known):
-        rows = journal_list(table, "The table of journals").rows
-        if fact not in rows.columns:
-            return None
-        known = rows[fact].to_list()
-    if column and not any(value is not None for value in known):  # the name means something else
-        return np.array(condition.on_cells(table[column], notes), bool)
-    if fact == "publisher":
-        return _with_publisher(pl.Series(known, dtype=pl.String), condition)
-    return np.array(condition.on_fact(known, notes), bool)
-
-
-def _with_publisher(publishers: pl.Series, condition: Condition) -> np.ndarray:
-    named = published_by(publishers.to_frame("publisher"), [condition.value])
+    if condition.fact != "publisher" or not known:
+        return np.array(condition.on_fact(known, notes) if known else [], bool)
+    publishers = pl.Series("publisher", known, pl.String)
+    named = published_by(publishers.to_frame(), [condition.value])
     return (named == condition.wants_equal) & publishers.is_not_null().to_numpy()
 
 
 def _in_table(
-    candidates: pl.DataFrame, table: pl.DataFrame, notes: list[str], met: Sequence[np.ndarray] = ()
+    candidates: pl.DataFrame,
+    given: str | Path | pl.DataFrame,
+    conditions: Sequence[Condition],
+    notes: list[str],
 ) -> np.ndarray:
-    from embedflow.journals.facts.lists import journal_list
+    from embedflow.journals.facts.lists import fact_for, journal_list  # slow to import
     from embedflow.journals.facts.matching import match
 
-    listed = journal_list(table, "The table of journals").rows
+    table = _read(given)
+    name = "The table of journals" if isinstance(given, pl.DataFrame) else Path(given).name
+    listed = journal_list(table, name).rows
     rows = match(candidates, listed).rows
-    wanted = np.all([np.ones(len(table), bool), *met], axis=0)
+    wanted, passes = np.ones(len(table), bool), np.ones(len(rows), bool)
+    for condition in conditions:
+        column = condition.column_of(table.columns)
+        if condition.fact and (own := fact_for(table, listed, condition.fact, column)) is not None:
+            stated = _stated(candidates, condition)
+            known = [_said(condition.fact, [own[r] for r in rows[j]], stated[j]) for j in rows]
+            passes &= _meet(known, condition, notes)
+        elif column:
+            wanted &= np.array(condition.on_cells(table[column], notes), bool)
+        else:
+            columns = ", ".join(table.columns)
+            raise InputError(f"The journal table has no column {condition.name!r}: {columns}.")
     is_known = np.isin(np.arange(len(table)), [row for own in rows.values() for row in own])
     names = listed["journal"].fill_null(listed["issns"].list.first())
     _note_unknown(candidates, names.filter(wanted & ~is_known), notes)
-    passing = [journal for journal, own in rows.items() if wanted[own].any()]
+    passing = [j for j, ok in zip(rows, passes, strict=True) if ok and wanted[rows[j]].any()]
     return np.isin(np.arange(len(candidates)), passing)
+
+
+def _said(fact: str, in_table: list[Any], stated: Any) -> Any:
+    """As among the lists of `journals.facts`, with the user's table first."""
+    given = [value for value in in_table if value is not None]
+    if fact == "index":
+        return [index for indexes in (*given, stated or ()) for index in indexes] or None
+    if not given:
+        return stated
+    return min(given) if fact == "quartile" else given[0]
 
 
 def _among(candidates: pl.DataFrame, names: pl.Series, notes: list[str]) -> np.ndarray:

@@ -98,9 +98,21 @@ def journal_list(table: pl.DataFrame, name: str) -> JournalList:
     return JournalList(source, (place, -year), rows, columns.unread)
 
 
-def column_as_fact(table: pl.DataFrame, column: str, fact: str) -> list[Any]:
-    """A fee comes as `Prices`, in the currency that the column's name or its neighbour states."""
-    return _Columns(table).parsed(fact, column)
+def fact_for(
+    table: pl.DataFrame, rows: pl.DataFrame, fact: str, column: str | None
+) -> list[Any] | None:
+    """The fact in each of a list's `rows`, from `column` if a condition names one.
+
+    None if that column is about something else, as a "price" of low or high is.
+    """
+    columns = _Columns(table)
+    named = columns.parsed(fact, column) if column else []
+    # In DOAJ's list the column APC says yes or no, and another has the amount.
+    if any(any(value.values()) if isinstance(value, dict) else value for value in named):
+        return named
+    if columns.unread and all(value is None for value in named):
+        return None
+    return rows[fact].to_list() if fact in rows.columns else [None] * len(rows)
 
 
 def named_journals(table: pl.DataFrame, name: str) -> pl.DataFrame:
