@@ -107,7 +107,7 @@ class _Work:
     def dotted(self) -> str:
         whole = self.journal.lower().split() if self.journal != self.short else ()
         words = self.short.split()
-        if len(words) == 1 or any(word in _SMALL for word in words):
+        if len(words) == 1 or len(self.short) > 30 or re.search("[.&(:]| [a-z]", self.short):
             return self.short
         return " ".join(w if w.lower() in whole or len(w) > 8 else f"{w}." for w in words)
 
@@ -218,7 +218,9 @@ def _work(text: str, known: Known, dois: bool) -> _Work | None:
         return None
     part, rng = found.groupdict(""), random.Random(text)
     source = ", ".join(filter(None, [part["author"], part["source"]]))
-    name = re.fullmatch(r"(.+?) ((?:[A-Z][. -]*){1,4}|[A-Z][a-z]+(?: ?[A-Z]\.?)*\.?)", author)
+    name = re.fullmatch(r"(.+?) ((?:[A-Z][. -]*){1,4})", author) or re.fullmatch(
+        r"((?:(?i:van|von|de|der|la|le) )*\S+) ([A-Z][a-z]+(?:-?[A-Z][a-z]*)*\.?)", author
+    )
     surname, initials = (name[1], re.sub("[^A-Z]", "", name[2])) if name else (author, "")
     others = [(other, rng.choice(list(_GIVEN))) for other in rng.sample(_NAMES, rng.randrange(4))]
     is_article = bool(part["volume"] or part["doi"] or source in known.journals)
@@ -272,7 +274,7 @@ def agreement(
 
 
 def _letters(texts: list[str]) -> Counter[str]:
-    return Counter("".join(text.split()) for text in texts)
+    return Counter(re.sub(r"[\s-]", "", text) for text in texts)
 
 
 def _share(truth: Cited, found: Cited, name: str) -> float:

@@ -70,7 +70,7 @@ class Lexicon:
         by_words = _unrefuted(
             _journals_named(forms_of(with_initials(cited), self.forms)), dois, stems
         )
-        matched = pl.concat([by_dois, by_words]).unique("name", keep="first")
+        matched = pl.concat([by_dois, by_words.select(_ENTRY)]).unique("name", keep="first")
         others = _under_commonest_form(cited.join(matched, on="name", how="anti"))
         names = pl.concat([self.names, matched, others.select(_ENTRY)]).sort("name")
         forms = with_initials(
@@ -79,16 +79,19 @@ class Lexicon:
         return Lexicon(names, pl.concat([self.forms, forms]).sort("name", "initials"))
 
     def entries(self, names: pl.DataFrame) -> pl.DataFrame:
-        """name, journal and source for each `name` that is known, or a form of one that is."""
+        """name, journal and source for each `name` that is known, or a form of one that is.
+
+        `lacking` is whether one of the two forms lacks words.
+        """
         names = names.drop_nulls("name").group_by("name").agg(pl.col("cut").any())
-        exact = self.names.join(names, on="name", how="semi")
+        exact = self.names.join(names, on="name", how="semi").with_columns(lacking=False)
         unknown = with_initials(names.join(exact, on="name", how="anti"))
         if unknown.is_empty():
             return exact
         forms = forms_of(unknown, self.forms)
         is_own = pl.col("citations").is_null()
         cited = forms.filter(~is_own).sort("citations", "other", descending=True)
-        found = [exact, _journals_named(forms.filter(is_own)), cited.select(_ENTRY)]
+        found = [exact, _journals_named(forms.filter(is_own)), cited.select(exact.columns)]
         return pl.concat(found).unique("name", keep="first")
 
 
@@ -101,7 +104,8 @@ def _journals_named(forms: pl.DataFrame) -> pl.DataFrame:
     fitting = forms.filter((pl.col("longer") == 0) | pl.col("abbreviated"))
     fit = pl.col("same") - 100 * pl.col("lacking").cast(pl.Int32)
     best = fitting.filter(fit == fit.max().over("name"))
-    return best.filter(pl.col("journal").n_unique().over("name") == 1).select(_ENTRY).unique("name")
+    best = best.filter(pl.col("journal").n_unique().over("name") == 1)
+    return best.select(*_ENTRY, "lacking").unique("name")
 
 
 def _shown_by_dois(dois: pl.DataFrame, names: pl.DataFrame) -> pl.DataFrame:

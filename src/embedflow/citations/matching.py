@@ -41,7 +41,7 @@ _YEARS_APART = 2
 _PURE = 0.8
 _FEWEST_FOR_A_PREFIX = 10
 # Such DOIs say who published the work, and not where.
-_PREFIX_ONLY = r"^[^/]+/+(?:bf|pl|a|b|[a-z._/-]*arxiv.*)?$"
+_PREFIX_ONLY = r"^[^/]+/+(?:bf|pl|eb|[a-z]|[a-z._/-]*arxiv.*)?$"
 _DOI_ISSN = r"/(?:\(sici\)|j\.|s)?([0-9]{4}-?[0-9]{3}[0-9x])$"
 
 
@@ -181,12 +181,13 @@ class ReferenceMatcher:
             names.select(name=name, cut=pl.col("cut") & (name == "source")) for name in CANDIDATES
         ]
         entries = self.lexicon.entries(pl.concat(asked))
-        numbered = entries.select("name").with_row_index()
-        rows = (
-            each.join(numbered, on="name", how="left", maintain_order="left")["index"]
-            for each in asked
+        numbered = entries.select("name", "lacking").with_row_index()
+        longer, *others = (
+            each.join(numbered, on="name", how="left", maintain_order="left") for each in asked
         )
-        first = pl.select(pl.coalesce(*rows)).to_series()
+        # The words that another form lacks may be just those that were taken from the title.
+        whole = longer.select(pl.when(~pl.col("lacking")).then("index")).to_series()
+        first = pl.select(pl.coalesce(whole, *(each["index"] for each in others))).to_series()
         return entries.select(pl.col("journal", "source").gather(first))
 
     def save(self, folder: Path) -> None:

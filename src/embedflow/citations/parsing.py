@@ -47,7 +47,7 @@ _DOI_STEM = (
     r"^10\.[0-9]+/+(?:(?:\(sici\)|j\.|s)?[0-9]{4}-?[0-9]{3}[0-9x]|s[0-9]{5}-|[a-z][a-z._/-]*)?"
 )
 _WEB_OF_SCIENCE = (
-    rf"^(?:[^,(\"]{{0,80}}, )?{_YEAR}(?:, |$)|^\[(?:Anonymous\], |No title)|^[^,]+, [^,a-z(]+$"
+    rf"^(?:[^,(\"]{{0,80}}, )?{_YEAR}(?:, |$)|^\[(?:Anonymous\], |No title)|^[^,]+, [A-Z][^,a-z(.]+$"
     r"|, (?:V[0-9]+|P[0-9]+)(?:, DOI |$)"
 )
 
@@ -60,7 +60,7 @@ _OTHERS = r"(?:,? [Ee]t\.? al\.?)?"
 _AUTHOR_LISTS = (
     rf"{_SURNAME},? {_INITIALS}(?:,? Jr\.)?",
     rf"{_INITIALS} ?{_SURNAME}",
-    rf"{_SURNAME} [A-Z](?:-?[A-Z]){{0,3}}(?: Jr| [23][nr]d)?{_END}",
+    rf"{_SURNAME},? [A-Z](?:-?[A-Z]){{0,3}}(?: Jr| [23][nr]d)?{_END}",
 )
 _AUTHORS = "|".join(rf"{name}(?:{_AND}{name})*{_OTHERS}" for name in _AUTHOR_LISTS)
 _DATE = rf"(?:{_YEAR}[a-z]?|n\.d\.|(?i-u:in press|forthcoming))"
@@ -68,20 +68,24 @@ _DATE = rf"(?:{_YEAR}[a-z]?|n\.d\.|(?i-u:in press|forthcoming))"
 _NAMES = r"(?:(?:[^a-z0-9\" ][^ 0-9\"]*|[a-z][^ 0-9\"]{0,4}|editors?[.,]) )*?"
 _DATED = (
     rf"^{_NAMES}"
-    rf"(?:\({_DATE}(?:[,/ ][^()]{{0,20}})?\)[.,:]?|{_DATE}[.:,]) "
+    rf"(?:\({_DATE}(?:[,/ ][^()]{{0,20}})?\)[.,:]?|{_DATE}(?: (?:{_MONTH}))?[.:,]) "
 )
+_LABEL = r"(?i-u:vol|volume|nos?|issue|pp?|pages?|art|article|suppl|supplement|pt)"
 _NUMBERS = (
-    rf"(?:[ ,;:.()\[\]/-]+(?:[A-Za-z]{{0,4}}[0-9][0-9A-Za-z]*|(?i-u:vol|volume|nos?|issue|pp?"
-    rf"|pages?|art|article|suppl|supplement|pt|n/a|internet|in press|advance online publication)"
+    rf"(?:[ ,;:.()\[\]/-]+(?:(?:{_LABEL}[. ]+){{0,2}}[A-Za-z]{{0,4}}[0-9][0-9A-Za-z]*"
+    r"|(?i-u:suppl|n/a|in press|advance online publication)"
     rf"|(?:{_MONTH})\.?(?:[/-](?:{_MONTH})\.?)?[ ;]+[0-9]+|[IVXL]{{2,6}}[,:]? [0-9]+))*"
     r"[ ,;:.()\[\]-]*$"
 )
 _LINKS = (
     r"(?i-u:[\[(]?(?:https?://|www\.|doi[: ]|doi\.org|pmid|pmcid|issn|isbn|epub "
     r"|available (?:at|from|online)|retrieved |accessed |url[: ])"
-    r"|\[(?:online|crossref|pubmed|google scholar|cited))"
+    r"|\[(?:online|crossref|pubmed|google scholar))"
 )
-_ABBREVIATIONS = r"(?:[A-Z][A-Za-z-]*(?: (?:& )?[A-Z][A-Za-z-]*){0,2}\.[ :-]*)*"
+_ABBREVIATIONS = (
+    r"(?:(?:(?:of|on|and|de|&) (?:the )?)?[A-Z][A-Za-z&-]*(?: (?:& )?[A-Z][A-Za-z-]*){0,2}"
+    r"\.[ :-]*)*"
+)
 _PUBLISHER = (
     r"Press|Publish|Verlag|Books|Routledge|Springer|Wiley|Elsevier|Sage|Blackwell|Universit"
     r"|[Tt]hesis|: "
@@ -232,9 +236,15 @@ def _database_parts(table: pl.DataFrame) -> pl.DataFrame:
 def _styled_parts(table: pl.DataFrame) -> pl.DataFrame:
     """Take the authors off the front and the numbers off the end: the source ends what is left."""
     text, body, tail = (pl.col(name).str for name in ("text", "body", "tail"))
-    unmarked = text.replace_all(r"</?[a-z]+>|\*|^\[[^\]]{1,12}\]\.? ?|^[0-9]{1,3}[.)] ", "")
+    unmarked = text.replace_all(
+        r"</?[a-z]+>|\*| \[Internet\]|^\[[^\]]{1,12}\]\.? ?|^[0-9]{1,3}[.)] ", ""
+    )
     linkless = unmarked.str.replace(rf"(?:^|[ .,;])(?:{_LINKS}|{_DOI}).*|^[^ ]*$", "")
-    table = table.with_columns(text=linkless.str.replace_all("&amp;", "&", literal=True))
+    # After the pages come only notes, and a page's heading if the list was copied from a PDF.
+    pages = r"([0-9)][:,] ?(?:pp\. )?[A-Z]?(?:[0-9]{1,3}|[3-9][0-9]{3}|1[0-4][0-9]{2})-[A-Z]?[0-9]+)\. .*"
+    linkless = linkless.str.replace(r" \[cited [^\]]*\]", "")
+    linkless = linkless.str.replace_many({"&amp;": "&", "--": "-"}).str.replace(pages, "$1")
+    table = table.with_columns(text=linkless.str.replace(r"([0-9)])\. , .*", "$1"))
     table = table.with_columns(
         dated=(pl.col("text") + " ").str.extract(_DATED, 0).str.strip_chars_end(),
         listed=text.extract(rf"^(?:{_AUTHORS})[,.:]?", 0),
@@ -242,7 +252,9 @@ def _styled_parts(table: pl.DataFrame) -> pl.DataFrame:
     )
     # Without a title, Vancouver's year also follows nothing but capitalised words.
     follows = text.strip_prefix(pl.col("dated")).str.contains(r"^ ?[0-9]*(?:$|[,:;(])")
-    is_late = follows & (pl.col("dated").str.len_bytes() > pl.col("listed").str.len_bytes() + 12)
+    is_late = follows & (
+        pl.col("dated").str.len_bytes() > pl.col("listed").str.len_bytes().fill_null(0) + 12
+    )
     table = table.with_columns(dated=pl.when(~is_late.fill_null(False)).then("dated"))
     sentence = text.extract(r"^[^.]*(?:[ .-][A-Z]\.[^.]*)*?[a-z]\. ", 0)
     table = table.with_columns(
@@ -262,13 +274,14 @@ def _styled_parts(table: pl.DataFrame) -> pl.DataFrame:
         tail.extract(rf"\((?:[A-Za-z./-]+ )?({_YEAR})[a-z]?\)"),
         tail.extract(rf"^[ .,;]*({_YEAR})[ ;,]"),
         body.extract(rf"(?:^| )\(({_YEAR})\) [A-Z0-9]"),
-        text.extract(rf"^.*[ (;]({_YEAR})[a-z]?(?:[.,;) ]|$)"),
+        text.extract(rf"^.*[ (;]({_YEAR})[a-z]?(?:[.,;:) ]|$)"),
     )
     numbers = pl.col("numbers").str
-    volume = numbers.extract(r"^[^0-9A-Za-z]*(?:(?i-u:vol|volume)\.? ?)?([0-9]{1,4})(?:[^0-9-]|$)")
+    volume = numbers.extract(r"^[^0-9A-Za-z]*(?:(?i-u:vol|volume)\.? ?)?([0-9]{1,5})(?:[^0-9-]|$)")
     page = pl.coalesce(
         numbers.extract(r"(?:p\.|pages?|:) ?[A-Za-z]?([0-9]+)"),
         numbers.extract(r"[0-9)][, ]+[A-Za-z]?([0-9]+)(?:-[A-Za-z]?[0-9]+)?[ ,.]*$"),
+        numbers.extract(r"^[ ,.]*([0-9]+)-[0-9]+"),
     )
     table = table.with_columns(author=_first_author(), year=year, volume=volume, page=page)
     return _with_sources(table)
@@ -279,7 +292,8 @@ def _first_author() -> pl.Expr:
     opening = pl.col("opening").str
     given = rf"{_INITIALS} ?|[A-Z]{{1,2}} |[A-Z][a-z-]+ {_INITIALS} "
     given_first = rf"^(?:{given})({_PARTICLE} .*|[A-Z][A-Za-z'-].*)"
-    in_full = rf"^[A-Z][A-Za-z-]+ ({_WORD})(?:,? and |, {_WORD} (?:[A-Z]\. )?{_WORD},| et al|, $)"
+    word = "[A-Z][a-z][A-Za-z'-]*"
+    in_full = rf"^{word} ({word})(?:,? and |, {word} (?:[A-Z]\. )?{word},| et al|, $)"
     has_particle = opening.contains(rf"^{_PARTICLE} ")
     name = pl.coalesce(opening.extract(given_first), opening.extract(in_full), "opening")
     names = pl.when(has_particle).then("opening").otherwise(name)
@@ -290,22 +304,25 @@ def _with_sources(table: pl.DataFrame) -> pl.DataFrame:
     body, last = pl.col("body").str, pl.col("last").str
     by_commas = pl.col("dated").is_null() & pl.col("opening").str.contains(", ?$")
     ending = rf"({_ABBREVIATIONS}[^.?!]+)$"
+    after_year = rf"(?:^|.* )\({_YEAR}\) ([A-Z0-9][^,]*(?:, [A-Z][^,]+)*)"
+    within = r"(?:^In: |[.,?\"] [Ii]n:? )"
+    editors = r"(?:\((?i-u:eds?|editors?|hrsg)\.?\)|,? (?:eds?\.|editors?))"
+    is_chapter = body.contains(rf"{within}[A-Z0-9]") & (
+        pl.col("volume").is_null() | body.contains(rf"{editors}|[.,\"] (?:In:|in |In Proc)")
+    )
     table = table.with_columns(
         # After a quoted title, or after the year as Scopus places it.
         marked=pl.coalesce(
             body.extract(r"^(?:\".*\"|'.*[,.]'|'.*',)[.,]? +(.+)$"),
-            pl.when(by_commas).then(body.extract(rf"(?:^| )\({_YEAR}\) ([^,]+(?:, [A-Z][^,]+)*)")),
+            pl.when(pl.col("dated").is_null()).then(body.extract(after_year)),
         ),
-        book=body.extract(
-            r"(?:^|[.,?\"] )(?:In:? |in: )"
-            r"(?:.*?(?:\((?i-u:eds?|editors?|hrsg)\.?\)|,? (?:eds?\.|editors?))[.,:]? )?(.+)"
-        ),
+        book=pl.when(is_chapter).then(body.extract(rf"{within}(?:.*?{editors}[.,:]? )?(.+)")),
         last=pl.when(by_commas)
         .then(body.extract(r"(?:^|, )([^,]+)$"))
         .otherwise(body.extract(rf"(?:^|[.?!] ){ending}")),
     )
     # A short title in capitals looks like the start of an abbreviated name.
-    unsure = last.extract(r"^[A-Za-z-]+ [^.]+\. (.+)")
+    unsure = last.extract(r"^[A-Za-z-]+ [^.]*[a-z]{4}\. (.+)")
     is_title = (pl.col("last") == pl.col("body")) & ~last.contains(
         r"^[^.]*\.[^ ]|^[A-Z]+ [A-Z][a-z]*\."
     )
@@ -322,7 +339,7 @@ def _with_sources(table: pl.DataFrame) -> pl.DataFrame:
         pl.when(pl.col("book").is_not_null())
         .then(pl.col("book").str.replace(r"(?:\(|, |\. )(?:pp?\.|edited|[Ee]ds?\.|[Vv]ol).*", ""))
         .when(pl.col("marked").is_not_null())
-        .then(pl.col("marked").str.replace(r"^in |, (?:vol|pp?|no)\. .*", ""))
+        .then(pl.col("marked").str.replace(r"^in |, (?:vol|pp?|no)\. .*|,? [0-9]+ ?[(:,].*", ""))
         .when(is_periodic)
         .then(pl.coalesce(pl.when(is_title).then(unsure), "last"))
         .otherwise(first)

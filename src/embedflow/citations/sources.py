@@ -15,7 +15,7 @@ _CONTRACTIONS = (
 _REPLACED = {f" {word} ": "" for word in _SMALL_WORDS.split()} | {
     f" {short} ": f" {start} " for short, start in (p.split("=") for p in _CONTRACTIONS.split())
 }
-_PLACES = "basel|uk|us|usa|u s a|united states(?: america)?|ger|neth|switz|london|lond|oxford|amst"
+_PLACES = "basel|uk|us|usa|u s|united states(?: america)?|ger|neth|switz|london|lond|oxford|amst"
 _PERIODICAL = (
     r"^(?:j|b|t|z|rev|ann|acta) |(?:^| )(?:j|journal|quarterly|bull|lett|revista|revue)(?: |$)"
 )
@@ -38,8 +38,8 @@ def source_names(sources: pl.Series) -> pl.Series:
     spaced = spaced.str.replace_many(_REPLACED)
     # A last letter names a section, and any other "a" or "e" is a small word.
     names = spaced.str.replace_all(" +(?:[ae] +)?", " ").str.strip_chars()
-    section = plain.str.extract(r"[ .]([ae])[ .]*$")
-    names = names.str.replace(rf" (?:{_PLACES}|u s)$", "")
+    section = plain.str.replace(r" u\.? s\.? a[ .]*$", "").str.extract(r"[ .]([ae])[ .]*$")
+    names = names.str.replace(rf" (?:{_PLACES})$", "")
     return (names + (" " + section).fill_null("")).str.strip_chars().replace("", None)
 
 

@@ -35,7 +35,7 @@ def written(entry: Mapping[str, Any]) -> str:
     """As `Author (year). “Title.” Journal, volume, page. doi:…`, or the entry's own text."""
     given = {key.lower(): _text(value) for key, value in entry.items() if key.lower() in _NAMES}
     part = {name: next(filter(None, map(given.get, names)), "") for name, names in _PARTS.items()}
-    text = part["text"] or _described(part)
+    text = part["text"].removesuffix(" PMID:") or _described(part)
     link = "" if text and "doi.org/" not in part["link"] else part["link"]
     issn = part["issn"] if re.match(r"[0-9]{4}-?[0-9]{3}[0-9Xx]\b", part["issn"]) else ""
     labelled = {"ISSN ": issn, "PMID: ": part["pmid"], "doi:": part["doi"]}

@@ -6,6 +6,7 @@ Every repeat in a pattern that Python runs is bounded or possessive, so time gro
 import json
 import re
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 
 import polars as pl
 
@@ -31,7 +32,7 @@ _AUTHOR = (
     rf"{_SURNAMES}(?:,? {_INITIALS}| [A-Z]{{1,3}}(?:[,.:]| \(| and | &| et al)"
     rf"|, {_SURNAME}(?: {_CAPITAL}\.?| {_SURNAME}){{0,2}}(?:\. |, and |,? et al|, {_CAPITAL}))"
     rf"|{_INITIALS}{_SURNAMES}(?:,| and | &| et al)"
-    rf"|{_CAPITAL}[^.,()0-9]{{1,80}}[.,]? \(?(?:(?:19|20)[0-9]{{2}}[a-z]?|n\.d\.)(?:\)|\. )"
+    rf"|{_CAPITAL}[^.,()0-9]{{1,80}}(?:\([A-Z]{{2,9}}\))?[.,]? \(?(?:(?:19|20)[0-9]{{2}}[a-z]?|n\.d\.)(?:\)|\. )"
     r"|\[Anonymous\]|[-—–_]{3}"
 )
 _YEAR = re.compile(r"(?<![0-9/])(?:1[5-9]|20)[0-9]{2}(?![0-9])|n\.d\.|(?i:in press|forthcoming)")
@@ -48,6 +49,7 @@ _HEADING = re.compile(
 _NUMBERINGS = (r"\[(#)\]\.? ?", r"\((#)\) ?", r"(#)\.(?![0-9]) ?", r"(#)\) ?", r"(#) (?=[^\d\s])")
 _NUMBER = r"(?:\[[0-9]{1,4}\]|\(?[0-9]{1,3}[.)]) ?[^0-9]"
 _BULLET = re.compile(r"^[ \t]{0,9}[-*•·▪–] +", flags=re.MULTILINE)
+_LINE_NUMBER = re.compile(r"^ {0,9}([0-9]{1,4})(?: +|$)(.*)", flags=re.MULTILINE)
 _STRUCTURED = rf"{BIBTEX}[^=]{{0,200}}=|{RIS}|\\bibitem"
 _is_author, _is_id = re.compile(_AUTHOR).match, re.compile(_ID).match
 
@@ -155,7 +157,7 @@ def _found(text: str) -> Iterable[str]:
         return items
     if heading := _HEADING.match(text):
         text = text[heading.end() :]
-    text = _BULLET.sub("", text).strip("\n")
+    text = _without_line_numbers(_BULLET.sub("", text).strip("\n"))
     words = re.split(rf"(?<![Dd][Oo][Ii]:)(?<!PMID:)[\s|,;]{{1,9}}(?={_ID})", text.strip())
     if all(_is_id(word) and len(word.split()) <= 1 + (":" in word[:5]) for word in words):
         return [word.strip(",; \n") for word in words]
@@ -175,6 +177,17 @@ def _as_written_by_a_program(text: str) -> list[str]:
         ]
     except (ValueError, RecursionError):
         return [a or b for a, b in re.findall(r"""'((?:[^'\\]|\\.)*+)'|"([^"]*+)\"""", text)]
+
+
+def _without_line_numbers(text: str) -> str:
+    """A draft's lines are numbered, and many more of them than references lack a year."""
+    numbered = _LINE_NUMBER.findall(text)
+    numbers = [int(number) for number, _ in numbered]
+    counting = sum(b == a + 1 for a, b in pairwise(numbers))
+    dated = sum(bool(_YEAR.search(rest)) for _, rest in numbered)
+    if counting < max(5, 0.7 * text.count("\n")) or dated > 0.8 * len(numbered):
+        return text
+    return _LINE_NUMBER.sub(r"\2", text)
 
 
 def _numbered(text: str) -> list[str]:
@@ -230,7 +243,9 @@ def _by_lines(lines: list[str]) -> list[str]:
         elif _is_id(text):
             starts = not before or (has_id and not before.lower().endswith(("doi:", "doi", "/")))
         elif not before or not is_wrapped:
-            starts = bool(is_author) or not text[0].islower()
+            follows_an_end = before.endswith(".") and _YEAR.search(text)
+            starts = bool(is_author or follows_an_end or not text[0].islower())
+            starts = starts and not before.endswith(",")
         else:
             has_ended = re.search(r"(?:[0-9)\]]\.?|[a-z]{2}\.|[A-Z]{2}\.?|/)$", before[-9:])
             has_ended = has_ended or _is_id(before.rpartition(" ")[2])
@@ -262,6 +277,8 @@ def _unwrapped(lines: list[str]) -> str:
         last = parts[-1].rpartition(" ")[2] if parts else ""
         in_link = re.search(r"://|^(?i:doi:)?10\.[0-9]{4}", last) and last.endswith((*"/-._(",))
         is_cut = (in_link and not line[0].isupper()) or re.search(r"\w[-–]$", last[-2:])
+        if not in_link and re.search("[a-z]-$", last[-2:]) and line[0].islower():
+            parts[-1] = parts[-1][:-1]
         parts += [line] if is_cut or not parts else [" ", line]
     return "".join(parts)
 
