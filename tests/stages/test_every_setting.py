@@ -30,7 +30,7 @@ FIRST_TO_RERUN = {
     "vectors.for_keywords": ("fasttext", "keyword vectors"),
     "vectors.file_for_keywords": (A_FILE, "pretrained keyword vectors"),
     "vectors.run_for_keywords": ("current", "keyword vectors"),
-    "vectors.dimensions": (8, "vectors, rank paragraphs"),
+    "vectors.dimensions": (8, "vectors, rank paragraphs, rank citations"),
     "vectors.window": (3, "vectors"),
     "vectors.min_count": (3, "vectors"),
     "vectors.epochs": (1, "vectors"),
@@ -60,12 +60,12 @@ FIRST_TO_RERUN = {
     "studies.rare_word": (A_FILE, "word similarity"),
     "studies.own_pairs": (A_FILE, "word similarity"),
     "studies.cost_articles": (50, "costs"),
-    "studies.paragraph_epochs": (2, "rank paragraphs"),
+    "studies.paragraph_epochs": (2, "rank paragraphs, rank citations"),
     "studies.cuts": ([5], "rank cuts"),
     "studies.word_pairs": (9, "word pairs"),
     "studies.regions": (2, "landscape"),
     "studies.competitors": (1, "landscape"),
-    "studies.seed": (1, "costs, rank paragraphs, landscape"),
+    "studies.seed": (1, "costs, rank paragraphs, rank citations, landscape"),
 }
 GENSIM_ONLY = {"vectors.architecture": "cbow", "vectors.negative": 5}
 RERUN_NOTHING = {

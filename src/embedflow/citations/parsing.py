@@ -47,7 +47,8 @@ _DOI_STEM = (
     r"^10\.[0-9]+/+(?:(?:\(sici\)|j\.|s)?[0-9]{4}-?[0-9]{3}[0-9x]|s[0-9]{5}-|[a-z][a-z._/-]*)?"
 )
 _WEB_OF_SCIENCE = (
-    rf"^(?:[^,(\"]{{0,80}}, )?{_YEAR}(?:, |$)|^\[(?:Anonymous\], |No title)|^[^,]+, [A-Z][^,a-z(.]+$"
+    rf"^(?:[^,(\"]{{0,80}}, )?{_YEAR}(?:, |$)|^\[(?:Anonymous\], |No title)"
+    r"|^[^,]+, [A-Z][^,a-z(.]+$"
     r"|, (?:V[0-9]+|P[0-9]+)(?:, DOI |$)"
 )
 
@@ -241,7 +242,8 @@ def _styled_parts(table: pl.DataFrame) -> pl.DataFrame:
     )
     linkless = unmarked.str.replace(rf"(?:^|[ .,;])(?:{_LINKS}|{_DOI}).*|^[^ ]*$", "")
     # After the pages come only notes, and a page's heading if the list was copied from a PDF.
-    pages = r"([0-9)][:,] ?(?:pp\. )?[A-Z]?(?:[0-9]{1,3}|[3-9][0-9]{3}|1[0-4][0-9]{2})-[A-Z]?[0-9]+)\. .*"
+    no_year = "(?:[0-9]{1,3}|[3-9][0-9]{3}|1[0-4][0-9]{2})"
+    pages = rf"([0-9)][:,] ?(?:pp\. )?[A-Z]?{no_year}-[A-Z]?[0-9]+)\. .*"
     linkless = linkless.str.replace(r" \[cited [^\]]*\]", "")
     linkless = linkless.str.replace_many({"&amp;": "&", "--": "-"}).str.replace(pages, "$1")
     table = table.with_columns(text=linkless.str.replace(r"([0-9)])\. , .*", "$1"))
@@ -352,7 +354,7 @@ def _with_sources(table: pl.DataFrame) -> pl.DataFrame:
         .when(is_periodic & is_title | in_press)
         .then("last")
     )
-    one_word_title = pl.when(~has_title).then(last.extract(r"^[A-Za-z-]{4,}\. ([^.]+ [^.]+)$"))
+    one_word_title = pl.when(~has_title).then(last.extract(r"^[A-Za-z-]{4,}\. ([^.]+)$"))
     shorter = pl.coalesce(
         one_word_title, unsure, pl.when(by_commas).then(last.extract(rf" [a-z]+[.?] {ending}"))
     )

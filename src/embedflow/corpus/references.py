@@ -23,6 +23,7 @@ MOST_REFERENCES = 5_000
 PARTICLES = "van|von|der|den|de|del|della|di|da|dos|das|do|du|la|le|el|al|ten|ter|te|af|zu|st|mc"
 """The words that may begin a surname."""
 
+_WIDEST_PAGE = 140
 _LISTS = pl.List(pl.String)
 _CAPITAL, _LETTER = "[A-ZÀ-ÞĀ-ſΑ-ΩА-Я]", "[A-Za-zÀ-ſΑ-ωА-я'’-]"
 _SURNAME = rf"(?:(?:{PARTICLES}|d['’]) ?){{0,2}}{_CAPITAL}{_LETTER}{{1,30}}"
@@ -32,7 +33,8 @@ _AUTHOR = (
     rf"{_SURNAMES}(?:,? {_INITIALS}| [A-Z]{{1,3}}(?:[,.:]| \(| and | &| et al)"
     rf"|, {_SURNAME}(?: {_CAPITAL}\.?| {_SURNAME}){{0,2}}(?:\. |, and |,? et al|, {_CAPITAL}))"
     rf"|{_INITIALS}{_SURNAMES}(?:,| and | &| et al)"
-    rf"|{_CAPITAL}[^.,()0-9]{{1,80}}(?:\([A-Z]{{2,9}}\))?[.,]? \(?(?:(?:19|20)[0-9]{{2}}[a-z]?|n\.d\.)(?:\)|\. )"
+    rf"|{_CAPITAL}[^.,()0-9]{{1,80}}(?:\([A-Z]{{2,9}}\))?[.,]? "
+    r"\(?(?:(?:19|20)[0-9]{2}[a-z]?|n\.d\.)(?:\)|\. )"
     r"|\[Anonymous\]|[-—–_]{3}"
 )
 _YEAR = re.compile(r"(?<![0-9/])(?:1[5-9]|20)[0-9]{2}(?![0-9])|n\.d\.|(?i:in press|forthcoming)")
@@ -163,6 +165,8 @@ def _found(text: str) -> Iterable[str]:
         return [word.strip(",; \n") for word in words]
     if numbered := _numbered(text.strip()):
         return numbered
+    if "\n" not in text and len(parts := text.split(" | ")) > max(2, len(_YEAR.findall(text)) / 2):
+        return parts
     lines = [line.rstrip() for line in text.split("\n")]
     return [part for reference in _by_lines(lines) for part in _run_together(reference, lines)]
 
@@ -226,10 +230,10 @@ def _by_lines(lines: list[str]) -> list[str]:
     filled = [line for line in lines if line]
     indented = sum(line.startswith(" ") for line in filled)
     hangs = 4 * indented >= len(filled) > indented and not filled[0].startswith(" ")
-    whole = sum(bool(_YEAR.search(line)) and not line[0].islower() for line in filled)
-    is_wrapped = whole < 0.75 * len(filled) or (
-        max(map(len, filled), default=0) < 140
-        and sum(bool(_is_author(line.lstrip())) for line in filled) < 0.75 * len(filled)
+    most = 0.75 * len(filled)
+    dated = sum(bool(_YEAR.search(line)) for line in filled)
+    is_wrapped = sum(bool(_is_author(line.lstrip())) for line in filled) < most and (
+        dated < most or max(map(len, filled)) < _WIDEST_PAGE
     )
     references: list[list[str]] = []
     paragraphs: list[list[str]] = []
@@ -250,7 +254,7 @@ def _by_lines(lines: list[str]) -> list[str]:
             has_ended = re.search(r"(?:[0-9)\]]\.?|[a-z]{2}\.|[A-Z]{2}\.?|/)$", before[-9:])
             has_ended = has_ended or _is_id(before.rpartition(" ")[2])
             starts = bool(is_author and (is_dated or has_id) and has_ended)
-            starts = starts and not _awaits_its_title(references[-1])
+            starts = starts and not _awaits_its_title(" ".join(references[-1][:9]))
         if starts:
             references.append([])
             is_dated = has_id = False
@@ -264,11 +268,10 @@ def _by_lines(lines: list[str]) -> list[str]:
     return list(map(_unwrapped, paragraphs if are_spaced else references))
 
 
-def _awaits_its_title(lines: list[str]) -> bool:
+def _awaits_its_title(opening: str) -> bool:
     """Whether all there is so far is the authors and the year."""
-    opening = " ".join(lines[:9])
-    year = _YEAR.search(opening)
-    return bool(year and len(opening) - year.end() < 4 and not re.search(' [a-z]{4}|[“"]', opening))
+    year = re.search(r"(?:\(|[.A-Z],? )[0-9]{4}[a-z]?\)?[.,]?$", opening[-12:])
+    return bool(year and not re.search(' [a-z]{4}|[“"0-9]', opening[: -len(year[0])]))
 
 
 def _unwrapped(lines: list[str]) -> str:
@@ -297,7 +300,7 @@ def _run_together(text: str, lines: list[str]) -> list[str]:
         if not has_ended or not _is_author(text, gap.end()):
             continue
         following = _YEAR.search(text, gap.end(), gap.end() + 1500)
-        is_early = gap.start() - year.end() < 4 and not re.search(' [a-z]{4}|[“"]|[0-9], ', before)
+        is_early = _awaits_its_title(before)
         # The year of a journal's name that only looks like an author is followed by a volume.
         is_name = following and re.match(r"[;,:]| [A-Z][a-z]{2}\b[ ;]", text[following.end() :][:6])
         if following and not is_early and not (is_name and following.start() - gap.end() < 40):

@@ -399,6 +399,15 @@ def _further_studies(settings: Settings) -> list[Stage]:
             swept_by=("studies.paragraph_epochs",),
         ),
         Stage(
+            "rank citations",
+            "embedflow.studies.citations:build",
+            needs=(*_RANKING, "references", "rank embeddings"),  # the last is what it is judged by
+            settings=("vectors.dimensions", "studies.paragraph_epochs", "studies.seed"),
+            study="citations",
+            on_worker=True,
+            title="the citation-aware embedding",
+        ),
+        Stage(
             "rank cuts",
             "embedflow.studies.cutting:build_cuts",
             needs=(*_WORDS, "split", "rank embeddings"),  # the last is what they are judged by

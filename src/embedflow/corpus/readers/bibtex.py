@@ -39,7 +39,9 @@ def read(source: Source, columns: Columns) -> Iterator[Record]:
         for entry in entries:
             fields = {name_key(field.key): field.value for field in reversed(entry.fields)}
             if cited := fields.get("citedreferences"):  # Web of Science gives each a line
-                fields["citedreferences"] = re.sub(r"\.\n", "; ", cited.replace("{[}", "["))
+                fields["citedreferences"] = re.sub(
+                    r"\.(?:\n|(?=}+$))", "; ", cited.replace("{[}", "[")
+                )
             fields["entrytype"] = entry.entry_type
             keys = {*fields, name_key(f"source {fields.get('source')}")}
             form = _FORMS[candidates("bibtex", keys, {})[0]]

@@ -33,7 +33,12 @@ Leads = dict[tuple[str, str], Interval]
 
 
 def section(results: Results) -> Section | None:
-    parts = {"rank paragraphs": _paragraphs, "rank cuts": _cutting, "text lengths": _lengths}
+    parts = {
+        "rank paragraphs": _paragraphs,
+        "rank citations": _citations,
+        "rank cuts": _cutting,
+        "text lengths": _lengths,
+    }
     written = [part(results) for stage, part in parts.items() if stage in results]
     return joined("proposals", "The paper's proposals", written)
 
@@ -64,6 +69,19 @@ def _lead_table(leads: Leads, name: str, title: str) -> Table:
     )
 
 
+def _judged(results: Results, model: str, subject: str, method: Text, name: str) -> Part:
+    leads = _leads(results, [model])
+    if not leads:
+        return [method]
+    verdict = by_field({field: lead.sign for (_, field), lead in leads.items()}, _VERDICTS)
+    gains = [f"{difference(lead)}, on {field}s" for (_, field), lead in leads.items()]
+    finding = Finding(
+        claim=f"{subject} {verdict}.",
+        evidence=f"They change the mean reciprocal rank by {'; '.join(gains)}.",
+    )
+    return [finding, method, _lead_table(leads, name, f"{subject} against the mean")]
+
+
 def _paragraphs(results: Results) -> Part:
     method = Text(
         heading="Paragraph vectors",
@@ -71,16 +89,19 @@ def _paragraphs(results: Results) -> Part:
         "word vectors. The vectors of the test articles are then inferred with the model held "
         "fixed. It is the model doc2vec in the table of content models.",
     )
-    leads = _leads(results, ["doc2vec"])
-    if not leads:
-        return [method]
-    verdict = by_field({field: lead.sign for (_, field), lead in leads.items()}, _VERDICTS)
-    gains = [f"{difference(lead)}, on {field}s" for (_, field), lead in leads.items()]
-    finding = Finding(
-        claim=f"Paragraph vectors {verdict}.",
-        evidence=f"They change the mean reciprocal rank by {'; '.join(gains)}.",
+    return _judged(results, "doc2vec", "Paragraph vectors", method, "paragraph-gains")
+
+
+def _citations(results: Results) -> Part:
+    facts = results.facts["rank citations"]
+    method = Text(
+        heading="A citation-aware embedding",
+        text="A simplified linked document embedding: each text's vector learns to predict both "
+        f"its words and the works that it cites. {facts['works']:,} works are cited by two or more "
+        f"training articles, and {facts['linked']:.0%} of the test articles cite one of them. It "
+        "is the model lde in the table of content models.",
     )
-    return [finding, method, _lead_table(leads, "paragraph-gains", "Doc2Vec against the mean")]
+    return _judged(results, "lde", "Vectors that learn from citations", method, "citation-gains")
 
 
 def _cutting(results: Results) -> Part:
