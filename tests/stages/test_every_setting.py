@@ -30,7 +30,7 @@ FIRST_TO_RERUN = {
     "vectors.for_keywords": ("fasttext", "keyword vectors"),
     "vectors.file_for_keywords": (A_FILE, "pretrained keyword vectors"),
     "vectors.run_for_keywords": ("current", "keyword vectors"),
-    "vectors.dimensions": (8, "vectors, rank paragraphs, rank citations"),
+    "vectors.dimensions": (8, "vectors, rank paragraphs"),
     "vectors.window": (3, "vectors"),
     "vectors.min_count": (3, "vectors"),
     "vectors.epochs": (1, "vectors"),
