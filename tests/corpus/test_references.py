@@ -154,7 +154,14 @@ SCOPUS = {
 }
 
 
-@pytest.mark.parametrize("cited", [*SCOPUS.values(), WOS, WOS[:1]])
+UNDATED = [
+    "Wall Trust, DAMP WALL SURV",
+    "Wall Trust, LIME GUID",
+    "van der Carr Lea, 2014, Info, V1",
+]
+
+
+@pytest.mark.parametrize("cited", [*SCOPUS.values(), WOS, WOS[:1], UNDATED])
 def test_a_cell_of_a_table(read, cited):
     rows = read(f'Title,Cited References\nMoss,"{"; ".join(cited)}"\nFerns,\nAlgae,42\n')
     assert [row["references"] for row in rows] == [cited, None, None]
@@ -166,7 +173,8 @@ def test_tagged_exports(read):
     assert [(row["title"], row["references"]) for row in read(plain)] == [("Moss on walls", WOS)]
     lines = ";\n".join(SCOPUS["old"])
     ris = f"TY  - JOUR\nTI  - Moss\nN1  - Cited By :2\nN1  - References: {lines}\nER  - \n"
-    assert read(ris)[0]["references"] == SCOPUS["old"]
+    for saved in (ris, ris.replace("N1  -", "N1  –"), ris.replace(";\n", ";\0\n")):
+        assert read(saved)[0]["references"] == SCOPUS["old"]
     lines = ".\n   ".join(WOS).replace("[", "{[}")
     bibtex = f"@article{{a,\nTitle = {{{{Moss}}}},\nCited-References = {{{{{lines}.}}}},\n}}"
     assert read(bibtex)[0]["references"] == WOS

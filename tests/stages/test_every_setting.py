@@ -60,7 +60,7 @@ FIRST_TO_RERUN = {
     "studies.rare_word": (A_FILE, "word similarity"),
     "studies.own_pairs": (A_FILE, "word similarity"),
     "studies.cost_articles": (50, "costs"),
-    "studies.paragraph_epochs": (2, "rank paragraphs, rank citations"),
+    "studies.paragraph_epochs": (2, "rank paragraphs"),
     "studies.cuts": ([5], "rank cuts"),
     "studies.word_pairs": (9, "word pairs"),
     "studies.regions": (2, "landscape"),

@@ -35,6 +35,7 @@ _AUTHOR = (
     rf"|{_INITIALS}{_SURNAMES}(?:,| and | &| et al)"
     rf"|{_CAPITAL}[^.,()0-9]{{1,80}}(?:\([A-Z]{{2,9}}\))?[.,]? "
     r"\(?(?:(?:19|20)[0-9]{2}[a-z]?|n\.d\.)(?:\)|\. )"
+    r"|[^,.;()0-9]{1,60}(?: [A-Z.]{1,6})?\.?, (?:[0-9]{4}, [A-Z0-9]|[A-Z][A-Z0-9 &-]{5,30}$)"
     r"|\[Anonymous\]|[-—–_]{3}"
 )
 _YEAR = re.compile(r"(?<![0-9/])(?:1[5-9]|20)[0-9]{2}(?![0-9])|n\.d\.|(?i:in press|forthcoming)")
@@ -86,7 +87,7 @@ def reference_lists(cells: pl.Series) -> pl.Series:
         lists.to_frame("text")
         .with_row_index("cell")
         .explode("text", empty_as_null=False)
-        .with_columns(pl.col("text").str.strip_chars().str.strip_chars_end(";"))
+        .with_columns(pl.col("text").str.strip_chars(" \t\r\n\0\xa0;"))
         # A short number is how many references there are.
         .filter(~pl.col("text").str.contains(r"^(?:[0-9]{0,4}(?:\.0)?|nan|None|N/?A|\[\])$"))
     )
@@ -99,7 +100,8 @@ def reference_lists(cells: pl.Series) -> pl.Series:
         items = pl.concat([items.filter(~pl.col("unsplit")).select(split.columns), split])
         items = items.sort("item", maintain_order=True)
     texts = items["text"]
-    texts = amend(texts, texts.str.contains(r"[\n\t\r]"), lambda t: t.str.replace_all(r"\s+", " "))
+    is_untidy = texts.str.contains(r"[\n\t\r]")
+    texts = amend(texts, is_untidy, lambda some: some.str.replace_all(r"\s+", " "))
     found = items.select("cell", texts).group_by("cell", maintain_order=True).agg("text")
     places = pl.repeat(None, len(cells), dtype=pl.UInt32, eager=True)
     return found["text"].gather(places.scatter(found["cell"], pl.int_range(len(found), eager=True)))

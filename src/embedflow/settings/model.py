@@ -320,7 +320,7 @@ class StudySettings(SettingsGroup):
         "auto", description="The map's named regions. `auto` follows the number of journals."
     )
     competitors: int = Field(3, ge=1, le=20, description="Competitors listed for each journal.")
-    seed: int = Field(0, ge=0, lt=2**32, description="Seeds the samples, clusters and Doc2Vec.")
+    seed: int = Field(0, ge=0, lt=2**32, description="Seeds samples, clusters, Doc2Vec and LDE.")
     vary: list[str] = Field(
         [], description="What a sweep varies, each as `section.key=a,b,c`. The same as `--vary`."
     )

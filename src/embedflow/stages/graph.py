@@ -401,8 +401,8 @@ def _further_studies(settings: Settings) -> list[Stage]:
         Stage(
             "rank citations",
             "embedflow.studies.citations:build",
-            needs=(*_RANKING, "references", "rank embeddings"),  # the last is what it is judged by
-            settings=("vectors.dimensions", "studies.paragraph_epochs", "studies.seed"),
+            needs=(*_RANKING, "vectors", "references", "rank embeddings"),  # judged by the last
+            settings=("studies.seed",),
             study="citations",
             on_worker=True,
             title="the citation-aware embedding",

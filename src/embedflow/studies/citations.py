@@ -1,60 +1,76 @@
 """A linked document embedding (LDE, Wang et al.), simplified.
 
-A text's vector d is trained with negative sampling to raise
+LDE trains a document's vector on its words, its links and its label together. Here the first two
+are learnt apart, and set side by side at unit length:
 
-    sum of log σ(d · w) over its stems w  +  sum of log σ(d · c) over the works c that it cites
+    words = the mean of the text's word vectors
+    links = x V, where X ≈ U S V' is the truncated SVD of the training articles' TF-IDF over the
+            works that they cite, and x is the text's own row
 
-Unlike LDE, it has no term for labels, since no content model sees journals before its centroids
-are taken, and none for pairs of words. A cited work has a vector of its own, so that works outside
-the corpus link the articles that cite them.
+There is no term for labels, since no content model sees journals before its centroids are taken.
 """
 
-from dataclasses import dataclass
+import time
 
 import numpy as np
+import polars as pl
+from scipy.sparse import csr_array
+from sklearn.utils.extmath import randomized_svd
 
+from embedflow.arrays import blocks
 from embedflow.citations.cited import UNMATCHED, Cited
 from embedflow.citations.references import References
 from embedflow.engine.stage import Job
 from embedflow.errors import Unsuitable
+from embedflow.journals.models import (
+    count,
+    feature_bytes,
+    inverse_document_frequencies,
+    product,
+    scaled_columns,
+    summing_to_one,
+)
+from embedflow.journals.ranking import (
+    Centroids,
+    cosines,
+    journal_sums,
+    norms,
+    rank_journals,
+    unit_rows,
+)
+from embedflow.journals.ranks import Ranking, write_rankings
 from embedflow.journals.split import Split
-from embedflow.studies.paragraphs import frequent_stem_counts, rank_by_paragraph_vectors
+from embedflow.stages.rank import sides_by_field
 from embedflow.text.corpus import TokenCorpus
-from embedflow.text.ragged import Ragged, spans
+from embedflow.text.ragged import Ragged
+from embedflow.wordvectors.table import WordVectors
 
+_MODEL = "lde"
 _FEWEST_CITATIONS = 2
+_TESTED_AT_ONCE = 1024
+_MOST_WORKS = 200_000
+"""The most cited are kept. Each takes a few vectors' memory during the SVD."""
 
 
 def links(cited: Cited, is_training: np.ndarray) -> tuple[Ragged, np.ndarray]:
     """The works that each text cites, of those that link training texts, and each one's count.
 
-    Works are numbered as they first occur. Their hashes depend on the journals of the corpus.
+    Ties go by first occurrence, and not by the hashes, which depend on the corpus's journals.
     """
     keys = np.where(cited.article != UNMATCHED, cited.article.astype(np.uint64) + 1, cited.work)
     distinct, firsts, works = np.unique(keys, return_index=True, return_inverse=True)
     counts = np.bincount(works[is_training[cited.citing]], minlength=len(distinct))
     kept = np.flatnonzero((counts >= _FEWEST_CITATIONS) & (distinct != 0))
-    kept = kept[np.argsort(firsts[kept])]
+    kept = kept[np.lexsort([firsts[kept], -counts[kept]])][:_MOST_WORKS]
     numbers = np.full(len(distinct), -1)
     numbers[kept] = np.arange(len(kept))
     return Ragged(works, cited.offsets).mapped(numbers), counts[kept]
 
 
-@dataclass(frozen=True)
-class _LinkedTexts:
-    """The cited works are the first tokens, and the stems follow."""
-
-    corpus: TokenCorpus
-    works: Ragged
-    n_works: int
-
-    def __call__(self, field: str, articles: np.ndarray) -> Ragged:
-        stems, works = self.corpus.stems(field, articles), self.works.take(articles)
-        values = np.empty(len(stems.values) + len(works.values), np.int64)
-        offsets = stems.offsets + works.offsets
-        values[spans(offsets[:-1], stems.lengths)] = stems.values + self.n_works
-        values[spans(offsets[:-1] + stems.lengths, works.lengths)] = works.values
-        return Ragged(values, offsets)
+def work_vectors(training: csr_array, dimensions: int, seed: int) -> np.ndarray:
+    """V, a row for each work. Works that are cited together get like rows."""
+    rank = min(dimensions, *training.shape)
+    return randomized_svd(unit_rows(training), rank, n_iter=2, random_state=seed)[2].T.copy()
 
 
 def build(job: Job) -> None:
@@ -64,6 +80,7 @@ def build(job: Job) -> None:
             "No article has references. Export the records with their cited references, or name "
             "the column with --set corpus.columns.references=COLUMN."
         )
+    started = time.perf_counter()
     articles, is_test = sides["article"].to_numpy(), sides["test"].to_numpy()
     is_training = np.zeros(corpus.n_articles, bool)
     is_training[articles[~is_test]] = True
@@ -71,5 +88,36 @@ def build(job: Job) -> None:
     if not len(counts):
         raise Unsuitable("No two training articles cite the same work.")
     job.facts.update(works=len(counts), linked=float(np.mean(works.lengths[articles[is_test]] > 0)))
-    all_counts = np.concatenate([counts, frequent_stem_counts(corpus)])
-    rank_by_paragraph_vectors(job, "lde", _LinkedTexts(corpus, works, len(counts)), all_counts)
+    idf = inverse_document_frequencies(counts, int(is_training.sum()))
+    weights = scaled_columns(works.counts(len(counts)).sign(), idf)
+    words = WordVectors.load(job.artifact("vectors").folder)
+    cited = work_vectors(weights[is_training], words.matrix.shape[1], job.settings.studies.seed)
+    fitting_seconds = time.perf_counter() - started
+
+    def features(field: str, rows: pl.DataFrame) -> np.ndarray:
+        job.advance(0, 1)
+        own = rows["article"].to_numpy()
+        tokens = count(corpus.words(field, own), words.row_of_word, len(words.matrix))
+        parts = product(summing_to_one(tokens), words.matrix), product(weights[own], cited)
+        return np.hstack([np.asarray(unit_rows(part)) for part in parts])
+
+    n_journals, rankings = Split.of(job).n_journals, []
+    for field, rows in sides_by_field(job).items():
+        started, centroids, ranks, memory = time.perf_counter(), Centroids(), [], 0
+        train, test = rows.filter(~pl.col("test")), rows.filter("test")
+        for some in (train[block] for block in blocks(len(train))):
+            centroids.add(
+                journal_sums(features(field, some), some["journal"].to_numpy(), n_journals)
+            )
+        columns = centroids.unit_columns()
+        for some in test.iter_slices(_TESTED_AT_ONCE):
+            own = features(field, some)
+            ranks.append(
+                rank_journals(cosines(own, columns), some["journal"].to_numpy(), norms(own) > 0)
+            )
+            memory += feature_bytes(own)
+        seconds = fitting_seconds + time.perf_counter() - started
+        rankings.append(
+            Ranking(_MODEL, field, test["article"].to_numpy(), pl.concat(ranks), memory, seconds)
+        )
+    write_rankings(rankings, job.out, job.facts, job.notes)

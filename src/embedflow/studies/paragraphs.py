@@ -5,7 +5,6 @@ differs between processes. So the loops are here, around its step for one docume
 """
 
 import time
-from collections.abc import Callable
 
 import numpy as np
 import polars as pl
@@ -32,9 +31,7 @@ from embedflow.text.ragged import Ragged
 # Four times gensim's default: halving it cost 0.05 MRR on a validation part of real articles.
 _FIRST_RATE, _LAST_RATE = 0.1, 0.0001
 
-Tokens = Callable[[str, np.ndarray], Ragged]
-"""Those of a field of some articles."""
-
+_MODEL = "doc2vec"
 _MIN_COUNT = 5
 _TEXTS_AT_ONCE = 1024
 
@@ -84,30 +81,21 @@ class ParagraphModel:
 
 
 def build(job: Job) -> None:
-    corpus = TokenCorpus.of(job)
-    rank_by_paragraph_vectors(job, "doc2vec", corpus.stems, frequent_stem_counts(corpus))
-
-
-def frequent_stem_counts(corpus: TokenCorpus) -> np.ndarray:
-    """Of the first stems. The model passes over the rest."""
+    corpus, started = TokenCorpus.of(job), time.perf_counter()
+    sides = sides_by_field(job)
     counts = corpus.vocabulary.stem_counts
-    return counts[counts >= _MIN_COUNT]
-
-
-def rank_by_paragraph_vectors(job: Job, name: str, tokens: Tokens, counts: np.ndarray) -> None:
-    started, sides = time.perf_counter(), sides_by_field(job)
-    if not sides or not len(counts):
+    if not sides or counts[:1].sum() < _MIN_COUNT:
         raise Unsuitable("The training and test articles have too little text for Doc2Vec.")
     settings = job.settings.studies
     model = ParagraphModel(
-        counts,
+        counts[counts >= _MIN_COUNT],
         job.settings.vectors.dimensions,
         settings.paragraph_epochs,
         settings.seed,
     )
     train = {field: rows.filter(~pl.col("test")) for field, rows in sides.items()}
     vectors = _train(
-        job, model, tokens, {f: rows["article"].to_numpy() for f, rows in train.items()}
+        job, model, corpus, {f: rows["article"].to_numpy() for f, rows in train.items()}
     )
     training_seconds = time.perf_counter() - started
 
@@ -120,18 +108,18 @@ def rank_by_paragraph_vectors(job: Job, name: str, tokens: Tokens, counts: np.nd
         )
         for done, test in enumerate(parts := list(tested.iter_slices(_TEXTS_AT_ONCE))):
             job.advance(done, len(parts))
-            features = model.infer(tokens(field, test["article"].to_numpy()))
+            features = model.infer(corpus.stems(field, test["article"].to_numpy()))
             scores, known = cosines(features, centroids.T), norms(features) > 0
             ranks.append(rank_journals(scores, test["journal"].to_numpy(), known))
             memory += feature_bytes(features)
         seconds = training_seconds + time.perf_counter() - started
         articles = tested["article"].to_numpy()
-        rankings.append(Ranking(name, field, articles, pl.concat(ranks), memory, seconds))
+        rankings.append(Ranking(_MODEL, field, articles, pl.concat(ranks), memory, seconds))
     write_rankings(rankings, job.out, job.facts, job.notes)
 
 
 def _train(
-    job: Job, model: ParagraphModel, tokens: Tokens, articles: dict[str, np.ndarray]
+    job: Job, model: ParagraphModel, corpus: TokenCorpus, articles: dict[str, np.ndarray]
 ) -> dict[str, np.ndarray]:
     """A vector for each training text. Titles and abstracts are documents of one model."""
     rng = np.random.default_rng(job.settings.studies.seed)
@@ -146,6 +134,6 @@ def _train(
             progress = (epoch + done / len(batches)) / model.epochs
             job.advance(progress, 1)
             field, rows = batches[batch]
-            texts = tokens(field, articles[field][rows])
+            texts = corpus.stems(field, articles[field][rows])
             model.train(texts, vectors[field], rows, progress)
     return vectors

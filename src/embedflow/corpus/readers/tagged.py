@@ -58,7 +58,7 @@ def _as_owned(medline: str) -> str:
 
 def _with_references(ris: str) -> str:
     """Scopus gives them as a note."""
-    return ris.replace("\nN1  - References: ", "\nCR  - ")
+    return re.sub(r"\nN1 {1,2}[-–—] References: ", "\nCR  - ", ris)
 
 
 RIS = Dialect(

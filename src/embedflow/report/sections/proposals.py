@@ -96,8 +96,8 @@ def _citations(results: Results) -> Part:
     facts = results.facts["rank citations"]
     method = Text(
         heading="A citation-aware embedding",
-        text="A simplified linked document embedding: each text's vector learns to predict both "
-        f"its words and the works that it cites. {facts['works']:,} works are cited by two or more "
+        text="A simplified linked document embedding: beside a text's mean word vector stands "
+        f"one for the works that it cites. {facts['works']:,} works are cited by two or more "
         f"training articles, and {facts['linked']:.0%} of the test articles cite one of them. It "
         "is the model lde in the table of content models.",
     )
