@@ -1,3 +1,4 @@
+import polars as pl
 import pytest
 
 from embedflow.corpus import languages

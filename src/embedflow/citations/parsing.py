@@ -71,7 +71,7 @@ _DATED = (
     rf"^{_NAMES}"
     rf"(?:\({_DATE}(?:[,/ ][^()]{{0,20}})?\)[.,:]?|{_DATE}(?: (?:{_MONTH}))?[.:,]) "
 )
-_LABEL = r"(?i-u:vol|volume|nos?|issue|pp?|pages?|art|article|suppl|supplement|pt)"
+_LABEL = r"(?:p|(?i-u:vol|volume|nos?|issue|pp|pages?|art|article|suppl|supplement|pt))"
 _NUMBERS = (
     rf"(?:[ ,;:.()\[\]/-]+(?:(?:{_LABEL}[. ]+){{0,2}}[A-Za-z]{{0,4}}[0-9][0-9A-Za-z]*"
     r"|(?i-u:suppl|n/a|in press|advance online publication)"
