@@ -34,9 +34,9 @@ def add_question(parser: ArgumentParser) -> None:
     filters = parser.add_argument_group("filters on the journals suggested")
     repeated = {"--publisher": "NAME", "--among": "JOURNAL", "--where": "CONDITION"}
     helps = (
-        "only this publisher's journals, under any of its spellings and imprints",
+        "only these publishers' journals, under any of their spellings and imprints",
         "only this journal (a name or an ISSN)",
-        "only journals whose row in --journals meets this, such as 'apc<=2000' or 'oa=yes'",
+        "only journals whose facts, or row in --journals, meet this: 'fee<=2000' or 'oa=yes'",
     )
     for (option, name), text in zip(repeated.items(), helps, strict=True):
         filters.add_argument(
@@ -71,11 +71,11 @@ def has_manuscripts(arguments: Namespace) -> bool:
     return is_typed or bool(arguments.files)
 
 
-def manuscripts_from(arguments: Namespace, finder: "Finder") -> "Manuscripts":
+def manuscripts_from(arguments: Namespace, finder: "Finder", references: str = "") -> "Manuscripts":
     from embedflow.corpus.manuscripts import Manuscripts
 
     if not arguments.files:
-        return Manuscripts.from_text(arguments.title, arguments.abstract)
+        return Manuscripts.from_text(arguments.title, arguments.abstract, references=references)
     manuscripts = Manuscripts.from_files(arguments.files, finder.reading | reading_from(arguments))
     print_notes(manuscripts.notes)
     return manuscripts

@@ -1,6 +1,7 @@
 """`embedflow recommend`."""
 
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -17,6 +18,12 @@ _INDENT = " " * 13
 
 def add_arguments(parser: ArgumentParser) -> None:
     questions.add_question(parser)
+    parser.add_argument(
+        "--references",
+        type=Path,
+        metavar="FILE",
+        help="of one manuscript: as text in any usual style, BibTeX, RIS or DOIs",
+    )
     parser.add_argument("--top", type=int, default=10, metavar="N", help="journals (default: 10)")
     parser.add_argument(
         "--evidence",
@@ -35,6 +42,8 @@ def execute(arguments: Namespace) -> None:
         raise InputError(
             "Give one of these: a manuscript (--title, --abstract), files of them, or --export."
         )
+    if arguments.references and (arguments.files or not is_asked):
+        raise InputError("--references goes with --title and --abstract. A file has a column.")
     finder = questions.finder_from(arguments)
     if arguments.export:
         finder.export(arguments.export)
@@ -42,7 +51,14 @@ def execute(arguments: Namespace) -> None:
         return
 
     selection = questions.selection_from(arguments, finder)
-    manuscripts = questions.manuscripts_from(arguments, finder)
+    references = _text_of(arguments.references) if arguments.references else ""
+    manuscripts = questions.manuscripts_from(arguments, finder, references)
+    if references and not manuscripts.table["references"].count():
+        raise InputError(f"No reference was found in {arguments.references}.")
+    if manuscripts.table["references"].count() and not finder.reads_references:
+        from embedflow.finder.answers import TOO_OLD_FOR_REFERENCES
+
+        questions.print_notes([TOO_OLD_FOR_REFERENCES])
     evidence = arguments.evidence
     answers = finder.recommend_all(
         manuscripts,
@@ -61,27 +77,54 @@ def execute(arguments: Namespace) -> None:
     print(f"Chosen among {filtered}{n_journals:,} journals, from run {shown(finder.run)}.")
 
 
+def _text_of(path: Path) -> str:
+    from embedflow.corpus.readers.source import Source, Unreadable
+    from embedflow.corpus.references import MOST_CHARACTERS
+
+    source = Source(path.expanduser())
+    try:
+        if source.head and source.encoding is None:
+            raise Unreadable("this is not text. Save the references as plain text, BibTeX or RIS")
+        with source.text() as text:
+            return text.read(MOST_CHARACTERS + 1) or " "
+    except Unreadable as error:
+        raise InputError(f"{path}: {error}.") from None
+
+
 def _lines(answer: "Answer", *, is_filtered: bool) -> list[str]:
     name = "  ".join(shown(part) for part in (answer.id, answer.title) if part)
     lines = [name] if name else []
     if not answer.good_match:
-        return [*lines, f"No good match. {answer.reason}"]
-    for suggestion in answer.journals:
-        lines += _journal_lines(suggestion, is_filtered=is_filtered)
-    if answer.another_journal:
+        nearest = "; ".join(shown(each.journal) for each in answer.nearest)
+        lines.append(f"No good match. {answer.reason}")
+        return [*lines, f"The nearest journals are: {nearest}."] if nearest else lines
+    if (read := answer.manuscript) and read.references:
         lines.append(
-            f"{answer.another_journal:11.1%}  another journal, too small to be a candidate"
+            f"References: {len(read.references):,}, of which {read.matched_references:,} cite a "
+            "journal of the corpus."
         )
+    if answer.nothing_fits:
+        lines.append(f"{answer.reason} The least unlikely:")
+    for suggestion in answer.journals:
+        lines += _journal_lines(suggestion, is_filtered=is_filtered and not answer.nothing_fits)
+    if answer.another_journal:
+        lines.append(f"{answer.another_journal:11.1%}  another journal, which is no candidate")
     return lines
 
 
 def _journal_lines(suggestion: "Suggestion", *, is_filtered: bool) -> list[str]:
+    from embedflow.journals.facts.profile import in_words
+
     line = f"{suggestion.rank:3}. {suggestion.probability:6.1%}  {shown(suggestion.journal)}"
     if suggestion.publisher:
         line += f" ({shown(suggestion.publisher)})"
     if is_filtered:
         line += f", {suggestion.probability_among_candidates:.1%} among the filtered"
-    details = [f"terms: {', '.join(suggestion.terms)}"] if suggestion.terms else []
+    details = [in_words(replace(suggestion.facts, publisher=None))]
+    if suggestion.cited:
+        details.append(f"cites {suggestion.cited:,} of its articles")
+    if suggestion.terms:
+        details.append(f"terms: {', '.join(suggestion.terms)}")
     for article in suggestion.similar_articles:
         parts = (article.title, article.year and f"({article.year})", article.url)
         details.append(" ".join(["like: ", *(str(part) for part in parts if part)]))

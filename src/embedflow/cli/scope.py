@@ -1,6 +1,7 @@
 """`embedflow scope`."""
 
 from argparse import ArgumentParser, Namespace
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from embedflow.cli import questions
@@ -49,10 +50,13 @@ def _print_fits(finder: "Finder", arguments: Namespace) -> None:
         (fit.id, _shortened(fit.title), _percentile(fit), fit.rank, _verdict(fit)) for fit in fits
     )
     print_table(["id", "title", "percentile", "journal's rank", "verdict"], rows)
+    compared, borrowed = max((fit.compared_with, fit.borrowed) for fit in fits)
+    among = f"{compared - borrowed:,} of its held-out articles"
+    among += f" and {borrowed:,} of journals of its size" if borrowed else ""
     print(
         f"\nMisfits for {shown(fits[0].journal)}: {sum(fit.misfit for fit in fits):,} of "
-        f"{len(fits):,}. Percentiles are among {max(fit.compared_with for fit in fits):,} of its "
-        f"held-out articles, from run {shown(finder.run)}."
+        f"{len(fits):,}. {f'Percentiles are among {among}, from' if compared else 'From'} run "
+        f"{shown(finder.run)}."
     )
 
 
@@ -65,10 +69,13 @@ def _percentile(fit: "Fit") -> int | None:
 
 
 def _verdict(fit: "Fit") -> str:
+    if not fit.good_match:
+        nearest = "; ".join(each.journal for each in fit.nearest)
+        return f"no good match. {fit.reason}" + (f" Nearest: {nearest}" if nearest else "")
     if fit.reason:
-        return f"no good match. {fit.reason}" if fit.misfit else fit.reason
-    homes = "; ".join(f"{home.journal} ({home.probability:.0%})" for home in fit.better_homes)
-    return "fits" if not fit.misfit else f"misfit, try {homes}" if homes else "misfit"
+        return f"misfit. {fit.reason}" if fit.misfit else fit.reason
+    homes = "; ".join(f"{home.journal} ({home.probability:.1%})" for home in fit.better_homes)
+    return f"misfit, try {homes}" if fit.misfit else "fits"
 
 
 def _print_competitors(finder: "Finder", arguments: Namespace) -> None:
@@ -80,8 +87,13 @@ def _print_competitors(finder: "Finder", arguments: Namespace) -> None:
     if arguments.json:
         questions.print_json(competitors)
         return
-    rows = ((each.journal, each.publisher, f"{each.share:6.1%}") for each in competitors)
-    print_table(["competitor", "publisher", " share"], rows)
+    from embedflow.journals.facts.profile import in_words
+
+    rows = (
+        (c.journal, c.publisher, f"{c.share:6.1%}", in_words(replace(c.facts, publisher=None)))
+        for c in competitors
+    )
+    print_table(["competitor", "publisher", " share", "facts"], rows)
     print(
         "\nA share is the mean probability that the journal's own held-out articles give to the "
         f"competitor. From run {shown(finder.run)}."

@@ -14,6 +14,7 @@ _FEW_TEST_ARTICLES = 50
 
 def print_summary(run: RunRecord) -> None:
     _print_corpus(run)
+    _print_forecast(run)
     if run.metrics:
         _print_metrics(run)
     if statistics := run.facts.get("kdr", {}).get("statistics"):
@@ -51,10 +52,25 @@ def _print_corpus(run: RunRecord) -> None:
         print("Chosen for this corpus:", ", ".join(f"{k}={v}" for k, v in run.chosen.items()))
 
 
+def _print_forecast(run: RunRecord) -> None:
+    if not (finder := run.facts.get("finder")):
+        return
+    forecast = run.facts.get("forecast", {})
+    print(f"\nThe journal finder. {forecast.get('claim', '')}".rstrip())
+    if rows := forecast.get("rows"):
+        columns = ("input", "n_test", "hit_at_1", "hit_at_10", "mrr", "calibration_error")
+        headings = ["input", "articles", "hit@1", "hit@10", "MRR", "calibration error"]
+        print_table(headings, ([row[column] for column in columns] for row in rows))
+        print(forecast["basis"])
+    for note in (*finder.get("notes", []), *run.facts.get("journal facts", {}).get("notes", [])):
+        print(shown(note))
+
+
 def _print_metrics(run: RunRecord) -> None:
     split = run.facts["split"]
     print(
-        f"\nThe own journal's rank among {split['journals']:,}, for {split['test']:,} test articles"
+        f"\nThe models compared: the own journal's rank among {split['journals']:,}, "
+        f"for {split['test']:,} test articles"
     )
     rows: list[dict[str, Any]] = sorted(run.metrics, key=lambda row: row["field"] != "title")
     rows.append({"model": "chance", "field": ""} | run.facts["metrics"]["chance"])

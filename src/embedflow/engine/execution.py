@@ -73,7 +73,7 @@ class Execution:
         Threads that ask for the same stage share one result. A stage that failed is tried again.
         """
         stage = next(stage for stage in self.stages if stage.name == name)
-        for other in stage.predecessors:
+        for other in stage.upstream:
             if other not in self._outcomes:
                 self.run_stage(other)
         with self._turns[name]:

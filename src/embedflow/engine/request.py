@@ -43,7 +43,7 @@ def selected_stages(request: Request) -> list[Stage]:
     chosen = _reachable(roots, {name: stage.needs for name, stage in declared.items()})
 
     kept: dict[str, Stage] = {}
-    upstream = {name: stage.predecessors for name, stage in declared.items() if name in chosen}
+    upstream = {name: stage.upstream for name, stage in declared.items() if name in chosen}
     for name in TopologicalSorter(upstream).static_order():
         if name in chosen:
             stage = declared[name]
@@ -55,7 +55,7 @@ def selected_stages(request: Request) -> list[Stage]:
         ends = [name for name in request.until if name in kept]
         used = _reachable(ends, {name: stage.upstream for name, stage in kept.items()})
         kept = {name: stage for name, stage in kept.items() if name in used}
-    return [replace(s, after=tuple(filter(kept.get, s.after))) for s in kept.values()]
+    return list(kept.values())
 
 
 def _reachable(roots: list[str], edges: dict[str, tuple[str, ...]]) -> set[str]:

@@ -29,8 +29,6 @@ class Stage:
     """The stages that it cannot do without."""
     wants: tuple[str, ...] = ()
     """The stages that it uses if the run has them."""
-    after: tuple[str, ...] = ()
-    """The stages that it waits for without reading them, since both take much memory."""
     settings: tuple[str, ...] = ()
     """The keys, or whole sections, that it reads. No others are visible to it."""
     study: str | None = None
@@ -74,10 +72,6 @@ class Stage:
     @property
     def upstream(self) -> tuple[str, ...]:
         return self.needs + self.wants
-
-    @property
-    def predecessors(self) -> tuple[str, ...]:
-        return self.upstream + self.after
 
 
 @dataclass(frozen=True)

@@ -95,7 +95,8 @@ def deciding_terms(
 ) -> list[list[str]]:
     """For each journal, the one text's words and pairs that add most to its logit."""
     features = scorer.terms.weigh(text)[0]
-    weights = rows_of(features.columns, scorer.cells, scorer.weights)[:, journals]
+    weights = rows_of(features.columns, scorer.cells, scorer.weights, len(scorer.log_sizes))
+    weights = weights[:, journals]
     totals: dict[tuple[int, ...], np.ndarray] = {}
     shown = _shown_words(scorer.terms, text, features.columns)
     for words, parts in zip(shown, weights * features.values[:, None], strict=True):

@@ -23,6 +23,10 @@ _BETWEEN_PUBLISHERS = re.compile(r"(?i)[;|]|,(?!\s*(?:inc|ltd|llc|co)\b)| or ")
 _AND = re.compile(r"(?i) and | & | ?[+/] ?")
 
 
+Others = pl.DataFrame | None
+"""The corpus's journals that are no candidates, and `why`. A finder of format 1 knows none."""
+
+
 @dataclass(frozen=True)
 class AllowedJournals:
     journals: np.ndarray
@@ -44,17 +48,17 @@ class JournalFilter:
     where: Sequence[str] = ()
     """Conditions such as "fee<=2000", on that table's columns or else on the journals' facts."""
 
-    def select(self, candidates: pl.DataFrame) -> AllowedJournals:
+    def select(self, candidates: pl.DataFrame, others: Others = None) -> AllowedJournals:
         passes, notes = np.ones(len(candidates), bool), list[str]()
         if self.publishers:
             passes &= published_by(candidates, _listed(self.publishers))
         if self.journals:
-            passes &= _among(candidates, pl.Series(_listed(self.journals)), notes)
+            passes &= _among(candidates, others, pl.Series(_listed(self.journals)), notes)
         if self.active_since is not None:
             passes &= _active(candidates, self.active_since)
         conditions = [Condition.parse(text) for text in _listed(self.where)]
         if self.table is not None:
-            passes &= _in_table(candidates, self.table, conditions, notes)
+            passes &= _in_table(candidates, others, self.table, conditions, notes)
         else:
             for condition in conditions:
                 passes &= _meet(_stated(candidates, condition), condition, notes)
@@ -102,6 +106,7 @@ def _meet(known: list[Any], condition: Condition, notes: list[str]) -> np.ndarra
 
 def _in_table(
     candidates: pl.DataFrame,
+    others: Others,
     given: str | Path | pl.DataFrame,
     conditions: Sequence[Condition],
     notes: list[str],
@@ -127,7 +132,7 @@ def _in_table(
             raise InputError(f"The journal table has no column {condition.name!r}: {columns}.")
     is_known = np.isin(np.arange(len(table)), [row for own in rows.values() for row in own])
     names = listed["journal"].fill_null(listed["issns"].list.first())
-    _note_unknown(candidates, names.filter(wanted & ~is_known), notes)
+    _note_unknown(candidates, others, names.filter(wanted & ~is_known), notes)
     passing = [j for j, ok in zip(rows, passes, strict=True) if ok and wanted[rows[j]].any()]
     return np.isin(np.arange(len(candidates)), passing)
 
@@ -142,16 +147,23 @@ def _said(fact: str, in_table: list[Any], stated: Any) -> Any:
     return min(given) if fact == "quartile" else given[0]
 
 
-def _among(candidates: pl.DataFrame, names: pl.Series, notes: list[str]) -> np.ndarray:
+def _among(
+    candidates: pl.DataFrame, others: Others, names: pl.Series, notes: list[str]
+) -> np.ndarray:
     numbers = journal_rows(candidates, names)
-    _note_unknown(candidates, names.filter(numbers.is_null()), notes)
+    _note_unknown(candidates, others, names.filter(numbers.is_null()), notes)
     return np.isin(np.arange(len(candidates)), numbers.drop_nulls())
 
 
-def _note_unknown(candidates: pl.DataFrame, names: pl.Series, notes: list[str]) -> None:
+def _note_unknown(
+    candidates: pl.DataFrame, others: Others, names: pl.Series, notes: list[str]
+) -> None:
     if unknown := names.drop_nulls().to_list():
         more = f" and {len(unknown) - _NAMES_SHOWN:,} more" if len(unknown) > _NAMES_SHOWN else ""
-        hint = did_you_mean(unknown[0], candidates["journal"]) if len(unknown) == 1 else ""
+        hint = ""
+        if len(unknown) == 1:
+            why = _why_no_candidate(others, unknown[0])
+            hint = f" {why}" if why else did_you_mean(unknown[0], candidates["journal"])
         notes.append(f"Not among the candidates: {'; '.join(unknown[:_NAMES_SHOWN])}{more}.{hint}")
 
 
@@ -164,16 +176,23 @@ def _read(given: str | Path | pl.DataFrame) -> pl.DataFrame:
     return read_list_or_table(Path(given).expanduser(), ("journal", *NAMING_COLUMNS))
 
 
-def find_journal(journals: pl.DataFrame, name: str) -> int:
+def find_journal(journals: pl.DataFrame, name: str, others: Others = None) -> int:
     name = whole_characters(name)
     number = journal_rows(journals, pl.Series([name])).item()
     if number is None:
         raise InputError(
-            f"{name!r} is not among the finder's {len(journals):,} journals."
-            f"{did_you_mean(name, journals['journal'])} One with too few articles in the corpus "
-            "(split.min_articles) is not a candidate."
+            _why_no_candidate(others, name)
+            or f"{name!r} is not among the finder's {len(journals):,} journals."
+            + did_you_mean(name, journals["journal"])
         )
     return number
+
+
+def _why_no_candidate(others: Others, name: str) -> str | None:
+    if others is None or (row := journal_rows(others, pl.Series([name])).item()) is None:
+        return None
+    journal, articles, why = others.select("journal", "articles", "why").row(row)
+    return f"{journal} has {articles:,} article{'s' * (articles != 1)} in the corpus, {why}"
 
 
 def published_by(journals: pl.DataFrame, wanted: Sequence[str]) -> np.ndarray:

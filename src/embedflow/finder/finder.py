@@ -1,26 +1,45 @@
 """The questions that a fitted finder answers."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 import polars as pl
 
+from embedflow.citations.cited import UNMATCHED
+from embedflow.corpus.languages import detected
 from embedflow.corpus.manuscripts import AnyManuscripts, Manuscripts, manuscript_table
 from embedflow.errors import InputError
-from embedflow.finder.answers import Answer, Competitor, Fit, Suggestion
+from embedflow.fields import KEYWORD_COLUMNS
+from embedflow.finder import folder as files
+from embedflow.finder.answers import (
+    NOTHING_FITS,
+    Answer,
+    Competitor,
+    Fit,
+    Forecast,
+    Manuscript,
+    NearJournal,
+    Suggestion,
+    forecast_in,
+)
 from embedflow.finder.evidence import deciding_terms, place_on_map, similar_articles
 from embedflow.finder.filters import AllowedJournals, JournalFilter, find_journal
 from embedflow.finder.folder import FinderFolder
-from embedflow.finder.model import Prediction, batches
-from embedflow.finder.terms import Texts
+from embedflow.finder.model import Documents, Prediction
+from embedflow.finder.refusal import LANGUAGE, SUBJECT
+from embedflow.journals.facts.profile import JournalProfile, profile_of
+from embedflow.journals.facts.table import JournalFacts
 from embedflow.outputs import FinishedRun
 from embedflow.parallel import Threads
 
 MISFIT_PERCENTILE = 10
+_LEAST_REAL_CHANCE = 0.02
+"""Below it a journal is no home for a text, unless none is likelier."""
+_NEAREST = 5
 _MANUSCRIPTS_AT_ONCE = 2048
 _THREADS = 4
 
@@ -29,19 +48,19 @@ _THREADS = 4
 class _Batch:
     names: list[tuple[str | None, str | None]]
     """Each manuscript's id and title."""
-    texts: Texts
+    read: list[Manuscript]
+    documents: Documents
     spelling: dict[int, str]
     said: Prediction
     ranking: np.ndarray
 
-    def refusal(self, row: int) -> str | None:
-        if self.said.matches[row]:
-            return None
-        if self.texts.lengths[row] == 0:
-            return "There is no title or abstract to go by."
-        return (
-            "The text is unlike the corpus's articles: in another language, or on another subject."
-        )
+    def cited_journals(self, row: int) -> list[int]:
+        cited = self.documents.cited
+        return cited.journal[cited.offsets[row] : cited.offsets[row + 1]].tolist() if cited else []
+
+    def has_a_chance(self, row: int, journal: int, suggestion: Suggestion) -> bool:
+        is_likeliest = self.ranking[row, journal] == self.ranking[row].max()
+        return bool(suggestion.probability >= _LEAST_REAL_CHANCE or is_likeliest)
 
 
 class Finder:
@@ -52,6 +71,7 @@ class Finder:
         """The settings with which files of manuscripts are read, by key."""
         self._folder = folder
         self._size_prior: bool = folder.description["size_prior"]
+        self._profiles: dict[int, JournalProfile] = {}
 
     @classmethod
     def load(cls, folder: str | Path) -> Self:
@@ -74,23 +94,35 @@ class Finder:
     def journals(self) -> pl.DataFrame:
         return self._folder.journals
 
+    @property
+    def reads_references(self) -> bool:
+        """False for one of format 1."""
+        return self._folder.reads_references
+
+    @property
+    def forecast(self) -> Forecast | None:
+        """None for a finder of format 1, or of a tiny corpus."""
+        return forecast_in(self._folder.description, size_prior=self._size_prior)
+
     def select(self, among: JournalFilter | AllowedJournals | None) -> AllowedJournals:
         """The candidates that pass a filter, and notes on what in it matched nothing."""
         if isinstance(among, AllowedJournals):
             return among
-        return (among or JournalFilter()).select(self.journals)
+        return (among or JournalFilter()).select(self.journals, self._folder.others)
 
     def recommend(
         self,
         title: str | None = None,
         abstract: str | None = None,
         *,
+        references: str | Sequence[str] = (),
         top: int = 10,
         among: JournalFilter | AllowedJournals | None = None,
         size_prior: bool | None = None,
         evidence: bool = True,
     ) -> Answer:
-        manuscript = Manuscripts.from_text(title, abstract)
+        """`references` is a list, or one text in any usual style, BibTeX or RIS."""
+        manuscript = Manuscripts.from_text(title, abstract, references=references)
         (answer,) = self.recommend_all(
             manuscript, top=top, among=among, size_prior=size_prior, evidence=evidence
         )
@@ -107,10 +139,10 @@ class Finder:
     ) -> Iterator[Answer]:
         """An answer for each row of a table of titles and abstracts, or each record of files."""
         _check_top(top)
-        allowed = self.select(among).journals
+        allowed, table = self.select(among).journals, manuscript_table(manuscripts, self.reading)
         return (
             self._answer(batch, row, suggested, evidence=evidence)
-            for batch in self._batches(manuscript_table(manuscripts, self.reading), size_prior)
+            for batch in self._batches(table, size_prior, cites=self.reads_references)
             for row, suggested in enumerate(self._suggest(batch, allowed, top))
         )
 
@@ -123,14 +155,17 @@ class Finder:
         among: JournalFilter | AllowedJournals | None = None,
         size_prior: bool | None = None,
     ) -> list[Fit]:
-        """How well each submission fits the journal. `top` and `among` bound the better homes."""
+        """How well each submission's text fits the journal. `top` and `among` bound the homes."""
         _check_top(top)
-        number, allowed = find_journal(self.journals, journal), self.select(among).journals
+        number, allowed = self._number_of(journal), self.select(among).journals
         own = self._folder.fits.filter(journal=number)
-        references = [own.filter(title_only=only)["fit"].to_numpy() for only in (False, True)]
+        compared = [own.filter(title_only=only) for only in (False, True)]
+        if self._folder.model.journals.without_abstracts[number] > 0.5 or not len(compared[0]):
+            compared[0] = compared[1]
+        table = manuscript_table(submissions, self.reading)
         return [
-            self._fit(batch, row, number, references, suggested)
-            for batch in self._batches(manuscript_table(submissions, self.reading), size_prior)
+            self._fit(batch, row, number, compared, suggested)
+            for batch in self._batches(table, size_prior, cites=False)
             for row, suggested in enumerate(self._suggest(batch, allowed, top))
         ]
 
@@ -139,11 +174,11 @@ class Finder:
     ) -> list[Competitor]:
         """The journals that this one's own articles would most likely go to instead."""
         _check_top(top)
-        rows = self._folder.competitors.filter(journal=find_journal(self.journals, journal))
+        rows = self._folder.competitors.filter(journal=self._number_of(journal))
         rows = rows.filter(np.isin(rows["competitor"], self.select(among).journals))
         names, publishers = self._names
         return [
-            Competitor(names[j], publishers[j], round(share, 6), self.run)
+            Competitor(names[j], publishers[j], round(share, 6), self.run, self._profile(j))
             for _, j, share in rows.rows()[:top]
         ]
 
@@ -151,27 +186,68 @@ class Finder:
     def _names(self) -> tuple[list[str], list[str | None]]:
         return self.journals["journal"].to_list(), self.journals["publisher"].to_list()
 
-    def _batches(self, manuscripts: pl.DataFrame, size_prior: bool | None) -> Iterator[_Batch]:
+    def _number_of(self, journal: str) -> int:
+        return find_journal(self.journals, journal, self._folder.others)
+
+    def _profile(self, journal: int) -> JournalProfile:
+        if journal not in self._profiles:
+            self._profiles[journal] = profile_of(self.journals.row(journal, named=True))
+        return self._profiles[journal]
+
+    def _batches(
+        self, manuscripts: pl.DataFrame, size_prior: bool | None, *, cites: bool
+    ) -> Iterator[_Batch]:
         model = self._folder.model
         prior = self._size_prior if size_prior is None else size_prior
         with Threads(_THREADS) as threads:
             for part in manuscripts.iter_slices(_MANUSCRIPTS_AT_ONCE):
                 texts, spelling = self._folder.lexicon.encode(part["title"], part["abstract"])
-                names = part.select("id", "title").rows()
-                rows, parts = zip(*batches(texts, model.scorer), strict=True)
+                has_any = cites and part["references"].count()
+                cited = self._folder.matcher.match(part["references"]) if has_any else None
+                matched = cited.where(cited.journal != UNMATCHED).lengths if cited else None
+                names, read = part.select("id", "title").rows(), _as_read(part, matched)
+                rows, parts = zip(*Documents(texts, cited).batches(len(self.journals)), strict=True)
                 for some, each, said in zip(
                     rows, parts, threads.map(model.predict, parts), strict=True
                 ):
-                    named = [names[row] for row in some]
-                    yield _Batch(named, each, spelling, said, said.ranking(size_prior=prior))
+                    own = slice(some[0], some[-1] + 1)
+                    ranking = said.ranking(size_prior=prior)
+                    yield _Batch(names[own], read[own], each, spelling, said, ranking)
+
+    def _refusal(self, batch: _Batch, row: int) -> str | None:
+        if batch.said.matches[row]:
+            return None
+        if batch.documents.texts.lengths[row] == 0:
+            return "There is no title or abstract to go by."
+        passed = dict(zip(self._folder.model.floors.signals, batch.said.passed[row], strict=True))
+        if SUBJECT not in passed:
+            return (
+                "The text is unlike the corpus's articles: "
+                "in another language, or on another subject."
+            )
+        text = pl.Series([batch.read[row].abstract or batch.names[row][1]])
+        # Too few words tell no language, unless it is by their script.
+        is_telling = text.str.contains(r"^(?:\S+\s+){8}|[\p{L}&&\P{Latin}]{4}").item()
+        languages = {None, *self._folder.description["languages"]}
+        if not passed[LANGUAGE] or (is_telling and detected(text).item() not in languages):
+            return "The text is not in the language of the corpus's articles."
+        if not batch.said.has_terms[row]:
+            return "None of its words is in the corpus's articles."
+        return "The text is on another subject: few of its words are typical of the corpus."
+
+    def _nearest(self, batch: _Batch, row: int, suggested: Mapping[int, Any]) -> list[NearJournal]:
+        names, publishers = self._names
+        journals = [*suggested][:_NEAREST] if batch.said.has_terms[row] else []
+        return [NearJournal(names[j], publishers[j], self._profile(j)) for j in journals]
 
     def _suggest(
         self, batch: _Batch, allowed: np.ndarray, top: int
     ) -> Iterator[dict[int, Suggestion]]:
         """For each manuscript, its best journals by number."""
         names, publishers = self._names
-        for logs, another in zip(batch.ranking, batch.said.another.tolist(), strict=True):
-            logs = logs.take(allowed)
+        rows = self._folder.model.journals.rows
+        for row, another in enumerate(batch.said.another.tolist()):
+            logs, cited = batch.ranking[row].take(allowed), batch.cited_journals(row)
             least = np.partition(logs, -min(top, len(logs)))[-min(top, len(logs))]
             best = np.flatnonzero(logs >= least)
             best = best[np.argsort(-logs[best], kind="stable")[:top]]
@@ -180,7 +256,13 @@ class Finder:
             found = zip(*(column.tolist() for column in columns), strict=True)
             yield {
                 j: Suggestion(
-                    rank, names[j], publishers[j], round(p * (1 - another), 6), round(q, 6)
+                    rank,
+                    names[j],
+                    publishers[j],
+                    round(p * (1 - another), 6),
+                    round(q, 6),
+                    cited=cited.count(int(rows[j])),
+                    facts=self._profile(j),
                 )
                 for rank, (j, p, q) in enumerate(found, start=1)
             }
@@ -188,12 +270,13 @@ class Finder:
     def _answer(
         self, batch: _Batch, row: int, suggested: dict[int, Suggestion], *, evidence: bool
     ) -> Answer:
-        if reason := batch.refusal(row):
-            return Answer(*batch.names[row], self.run, good_match=False, reason=reason)
+        answer = partial(Answer, *batch.names[row], self.run, manuscript=batch.read[row])
+        if reason := self._refusal(batch, row):
+            return answer(False, reason, nearest=self._nearest(batch, row, suggested))
         journals, place = list(suggested.values()), None
         if evidence:
             folder, scorer = self._folder, self._folder.model.scorer
-            text, numbers = batch.texts.take(np.array([row])), np.array(list(suggested))
+            text, numbers = batch.documents.texts.take(np.array([row])), np.array(list(suggested))
             terms = deciding_terms(scorer, text, batch.spelling, numbers)
             articles = similar_articles(folder.index, folder.articles, scorer.terms, text, numbers)
             journals = [
@@ -202,29 +285,46 @@ class Finder:
             ]
             place = place_on_map(self.journals.select("x", "y").to_numpy(), batch.ranking[row])
         another = round(float(batch.said.another[row]), 6)
-        return Answer(*batch.names[row], self.run, True, None, another, journals, place)
+        nothing_fits = not batch.has_a_chance(row, next(iter(suggested)), journals[0])
+        reason = NOTHING_FITS if nothing_fits else None
+        return answer(True, reason, another, journals, place, nothing_fits)
 
     def _fit(
         self,
         batch: _Batch,
         row: int,
         journal: int,
-        references: list[np.ndarray],
+        compared: list[pl.DataFrame],
         suggested: dict[int, Suggestion],
     ) -> Fit:
         named = (*batch.names[row], self.run, self._names[0][journal])
-        if reason := batch.refusal(row):
-            return Fit(*named, misfit=True, reason=reason)
+        fit = partial(Fit, *named, manuscript=batch.read[row])
+        if reason := self._refusal(batch, row):
+            nearest = self._nearest(batch, row, suggested)
+            return fit(misfit=True, reason=reason, good_match=False, nearest=nearest)
         logs = batch.ranking[row]
         rank = int(np.count_nonzero(logs > logs[journal])) + 1
-        reference = references[len(batch.texts.abstracts[row]) == 0]
-        if not len(reference):
+        peers = compared[len(batch.documents.texts.abstracts[row]) == 0]
+        if not len(peers):
             reason = "The journal has no held-out article of this kind to compare with."
-            return Fit(*named, misfit=False, reason=reason, rank=rank)
-        percentile = 100 * float(np.mean(reference < batch.said.fit(journal)[row]))
+            return fit(misfit=False, reason=reason, rank=rank)
+        percentile = 100 * float(np.mean(peers["fit"].to_numpy() < batch.said.fit(journal)[row]))
         misfit = percentile < MISFIT_PERCENTILE and rank > 1
-        homes = [home for j, home in suggested.items() if misfit and logs[j] > logs[journal]]
-        return Fit(*named, misfit, None, round(percentile, 1), len(reference), rank, homes)
+        homes = [
+            home
+            for j, home in suggested.items()
+            if misfit and logs[j] > logs[journal] and batch.has_a_chance(row, j, home)
+        ]
+        reason = NOTHING_FITS if misfit and not homes else None
+        borrowed = int(peers["borrowed"].sum())
+        return fit(misfit, reason, round(percentile, 1), len(peers), rank, homes, borrowed)
+
+
+def _as_read(manuscripts: pl.DataFrame, matched: np.ndarray | None) -> list[Manuscript]:
+    keywords = pl.concat_list(pl.col(KEYWORD_COLUMNS.values()).fill_null([]))
+    rows = manuscripts.select("abstract", keywords, pl.col("references").fill_null([])).rows()
+    counts = [0] * len(rows) if matched is None else matched.tolist()
+    return [Manuscript(row[0], row[1], row[2], n) for row, n in zip(rows, counts, strict=True)]
 
 
 def _check_top(top: int) -> None:
@@ -233,7 +333,12 @@ def _check_top(top: int) -> None:
 
 
 def finder_of(run: FinishedRun) -> Finder:
-    map_file = run.artifact("map").folder / "journal_map.parquet" if run.has("map") else None
-    defaults = {"size_prior": run.facts.get("rank finder", {}).get("size_prior", True)}
-    folder = FinderFolder(run.artifact("finder").folder, run.id, map_file, defaults)
+    beside = {}
+    if run.has("map"):
+        beside[files.MAP] = run.artifact("map").folder / files.MAP
+    if run.has(JournalFacts.stage):
+        beside[files.FACTS] = JournalFacts.of(run).file
+    tested = run.facts.get("forecast") or run.facts.get("rank finder", {})
+    defaults = {"size_prior": tested.get("size_prior", True)}
+    folder = FinderFolder(run.artifact("finder").folder, run.id, beside, defaults)
     return run.kept_for(Finder(folder, run.reading))

@@ -1,269 +1,248 @@
-"""Fitting the whole finder: a scorer on all articles, and the rest on held-out folds of them."""
+"""Fitting the whole finder in one pass: each slice is scored, and then learned from."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import nullcontext
-from dataclasses import dataclass, field
-from functools import partial
-from threading import Lock
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 
 import numpy as np
+import polars as pl
 from scipy.sparse import csr_array
 
 from embedflow.arrays import blocks
-from embedflow.finder.model import (
-    Model,
-    batches,
-    familiarity,
-    fit_floors,
-    fit_outsiders,
-    outsider_signals,
-)
-from embedflow.finder.reranker import Reranker, TrainingCases, fit_correction, training_cases
-from embedflow.finder.softmax import Cells, Scorer, Values, train_softmax
-from embedflow.finder.terms import Features, ReadTexts, Terms, Texts, fit_terms
+from embedflow.citations.cited import Cited
+from embedflow.finder.candidates import Candidacy, Candidates
+from embedflow.finder.citing import CitedTerms, citation_sums, citation_traits
+from embedflow.finder.held_out import Cases, HeldOut, Scorers, cases_of
+from embedflow.finder.learning import Learner
+from embedflow.finder.model import Documents, Journals, Model, lacking_shares
+from embedflow.finder.outcomes import INPUTS, as_input, outcomes
+from embedflow.finder.refusal import english_frequencies, field_weights
+from embedflow.finder.slices import Labelled, Slices
+from embedflow.finder.terms import Texts, with_foreign_marked
 from embedflow.parallel import Advance, Result, Threads
-from embedflow.signals import Signals
-from embedflow.text.ragged import offsets_of
+from embedflow.text.corpus import TokenCorpus
 
-OUTSIDE = -1
-"""The journal of an article whose own is not a candidate."""
-_MOST_PREPARED_TOGETHER = 250_000
-
-_WHOLE_FROM_SHARE = 0.125
-
-
-_FOLDS = 5
-_LEARNING_RATE = 4.0
-_ENOUGH_HELD_OUT = 12_000
-_MOST_ARTICLES_IN_MEMORY = 800_000
-_SHORTENED = (30, 0)
-"""Held-out articles are also scored with so many words of the abstract, as users may ask."""
+_MOST_HELD_OUT = 12_000
+"""Of one slice."""
+_MOST_FILLERS = 60_000
+_FEWEST_CITING = 100
 _ARTICLES_PER_TASK = 2048
 
 
 @dataclass(frozen=True)
-class Labelled:
-    """Article numbers, and the journal of each."""
+class Articles:
+    """Reads any of the corpus's articles, by their numbers."""
 
-    articles: np.ndarray
-    journal: np.ndarray
-
-    def __len__(self) -> int:
-        return len(self.articles)
-
-    def __getitem__(self, rows: np.ndarray | slice) -> "Labelled":
-        return Labelled(self.articles[rows], self.journal[rows])
-
-    @property
-    def insiders(self) -> "Labelled":
-        return self[self.journal != OUTSIDE]
-
-    def shuffled_by_journal(self) -> np.ndarray:
-        """An order of the rows: by journal, and at random within each."""
-        return np.lexsort((np.random.default_rng(0).permutation(len(self)), self.journal))
-
-    def sampled(self, most: int, random: np.random.Generator) -> "Labelled":
-        return self[np.sort(random.permutation(len(self))[:most])]
-
-    def capped(self, most: int) -> "Labelled":
-        """At most so many articles, but one of each journal; the largest give up theirs first."""
-        order = self.shuffled_by_journal()
-        turn = np.arange(len(order)) - np.searchsorted(self.journal[order], self.journal[order])
-        first = np.argsort(turn, kind="stable")[: max(most, np.count_nonzero(turn == 0))]
-        return self[np.sort(order[first])]
-
-
-@dataclass(frozen=True)
-class Trainer:
-    read: ReadTexts
-    n_journals: int
-    epochs: int
-    max_articles: int
-    _preparing: Lock = field(default_factory=Lock)
-
-    def steps(self, labelled: Labelled) -> int:
-        return self.epochs * min(len(labelled), self.max_articles)
-
-    def fit(self, labelled: Labelled, rate: float, advance: Callable[[int], None]) -> Scorer:
-        """`advance` is told of every few steps, and may raise to stop the training."""
-        sizes = np.bincount(labelled.journal, minlength=self.n_journals) + 0.5
-        sample = labelled.capped(self.max_articles)
-        parts = [sample.articles[block] for block in blocks(len(sample))]
-        # Preparing needs twice the memory of the descent, so large fits take turns at it.
-        with self._preparing if len(sample) > _MOST_PREPARED_TOGETHER else nullcontext():
-            terms = fit_terms(map(self.read, parts))
-            features = self._features(terms, parts, advance)
-            cells, centroids, traits = fit_centroids(
-                features, sample.journal, len(terms.idf), self.n_journals
-            )
-        weights = train_softmax(
-            features, sample.journal, cells, centroids, self.epochs, rate, advance
-        )
-        log_sizes = np.log(sizes / sizes.mean()).astype(np.float32)
-        return Scorer(terms, cells, centroids, weights, log_sizes, traits)
-
-    def _features(
-        self, terms: Terms, parts: list[np.ndarray], advance: Callable[[int], None]
-    ) -> Features:
-        weighed = []
-        for articles in parts:
-            advance(0)
-            weighed.append(terms.weigh(self.read(articles))[0])
-        return Features(
-            offsets_of(np.concatenate([np.diff(part.offsets) for part in weighed])),
-            np.concatenate([part.columns for part in weighed]),
-            np.concatenate([part.values for part in weighed]),
-        )
-
-
-def fit_centroids(
-    features: Features, journal: np.ndarray, n_terms: int, n_journals: int
-) -> tuple[Cells, Values, np.ndarray]:
-    """The unit centroids, and a row each for the journals' focus and centrality.
-
-    Focus is the mean cosine between a journal's articles, and centrality the mean cosine
-    between its centroid and all centroids, as a multiple of the mean journal's.
-    """
-    n_articles = len(journal)
-    rows = (features.values, features.columns, features.offsets.astype(np.int32))
-    membership = (np.ones(n_articles, np.float32), journal, np.arange(n_articles + 1, dtype="i4"))
-    members = csr_array(membership, shape=(n_articles, n_journals)).T.tocsr()
-    sums = members @ csr_array(rows, shape=(n_articles, n_terms))
-    squares = np.zeros(n_journals)
-    for j, weights in enumerate(np.split(sums.data, sums.indptr[1:-1])):
-        squares[j] = np.square(weights).sum(dtype=np.float64)
-        weights /= np.sqrt(squares[j])
-    centrality = sums @ sums.sum(axis=0)
-    # More articles make all centroids more alike, and what the folds learn must hold for them all.
-    centrality /= centrality.mean() or 1
-    table = sums.T.tocsr()
-    del sums
-
-    sizes = np.bincount(journal[np.diff(features.offsets) > 0], minlength=n_journals)
-    cosines, pairs = squares - sizes, sizes * (sizes - 1.0)
-    # One pair of the usual kind stands in where a journal has none.
-    focus = (cosines + cosines.sum() / max(pairs.sum(), 1)) / (pairs + 1)
-
-    lengths = np.diff(table.indptr)
-    is_whole = lengths > _WHOLE_FROM_SHARE * n_journals
-    is_scattered = np.repeat(~is_whole, lengths)
-    cells = Cells(
-        whole_row=np.where(is_whole, np.cumsum(is_whole) - 1, -1).astype(np.int32),
-        starts=offsets_of(lengths * ~is_whole).astype(np.uint32),
-        journals=table.indices[is_scattered].astype(np.uint32),
-    )
-    values = Values(table[is_whole].toarray(), table.data[is_scattered])
-    return cells, values, np.array([focus, centrality], np.float32)
-
-
-@dataclass(frozen=True)
-class Fold:
-    """A scorer, and articles that it has not seen."""
-
-    scorer: Scorer
-    held_out: Labelled
-
-
-@dataclass(frozen=True)
-class FoldScoring:
-    """Goes through articles in batches, on several threads."""
-
-    read: ReadTexts
-    threads: int
-    check: Callable[[], None]
+    corpus: TokenCorpus
+    cited: Callable[[np.ndarray], Cited] | None
+    """None if the corpus has no references."""
+    threads: int = 1
+    check: Callable[[], None] = lambda: None
     """Called often. It may raise to stop the work."""
 
-    def map(
-        self,
-        work: Callable[[Scorer, Texts, Labelled], Result],
-        folds: Sequence[Fold],
-        abstract_words: Sequence[int | None] = (None,),
-    ) -> Iterator[Result]:
-        def of_block(fold: Fold) -> list[Result]:
-            self.check()
-            texts = self.read(fold.held_out.articles)
-            return [
-                work(fold.scorer, batch, fold.held_out[rows])
-                for n_words in abstract_words
-                for rows, batch in batches(texts.cut(n_words), fold.scorer)
-            ]
+    @cached_property
+    def stem_of(self) -> np.ndarray:
+        return with_foreign_marked(self.corpus.vocabulary.stem_of, self.corpus.vocabulary.words)
 
-        tasks = [
-            Fold(fold.scorer, fold.held_out[block])
-            for fold in folds
-            for block in blocks(len(fold.held_out), _ARTICLES_PER_TASK)
-        ]
+    def texts(self, articles: np.ndarray) -> Texts:
+        title, abstract = (self.corpus.words(name, articles) for name in ("title", "abstract"))
+        return Texts(title, abstract, self.stem_of)
+
+    def stems(self, articles: np.ndarray, *fields: str) -> csr_array:
+        """Articles × stems: the counts."""
+        n_stems = len(self.corpus.vocabulary.stem_counts)
+        rows = (self.corpus.words(name, articles).mapped(self.stem_of) for name in fields)
+        return sum((each.counts(n_stems) for each in rows), csr_array((len(articles), n_stems)))
+
+    def map(
+        self, work: Callable[[Documents, Labelled], Result], labelled: Labelled, n_journals: int
+    ) -> Iterator[Result]:
+        """In batches that suit so many journals, on several threads."""
+
+        def of_block(rows: slice) -> list[Result]:
+            self.check()
+            some = labelled[rows]
+            documents = Documents(
+                self.texts(some.articles), self.cited and self.cited(some.articles)
+            )
+            return [work(batch, some[rows]) for rows, batch in documents.batches(n_journals)]
+
         with Threads(self.threads) as threads:
-            for results in threads.map(of_block, tasks):
+            for results in threads.map(of_block, blocks(len(labelled), _ARTICLES_PER_TASK)):
                 yield from results
 
+    def outcomes(self, model: Model, test: Labelled, given: str) -> pl.DataFrame:
+        """`given` is one of `INPUTS`."""
 
-class Progress:
-    """Counts the training steps of all threads together."""
+        def of_batch(documents: Documents, labelled: Labelled) -> pl.DataFrame:
+            return outcomes(model, as_input(documents, given), labelled)
 
-    def __init__(self, report: Advance) -> None:
-        self.total = 1
-        self._done = 0
-        self._report = report
-        self._lock = Lock()
+        found = pl.concat(self.map(of_batch, test, len(model.journals.rows)), rechunk=True)
+        return found.with_columns(input=pl.lit(given))
 
-    def advance(self, steps: int = 0) -> None:
-        with self._lock:
-            self._done += steps
-            self._report(self._done, self.total)
+    def have(self, given: str, articles: np.ndarray) -> np.ndarray:
+        if given == "title":
+            return self.corpus.has("title")[articles]
+        if given == "references" and (cited := self.cited):
+            parts = (cited(articles[block]).lengths > 0 for block in blocks(len(articles)))
+            return np.concatenate([np.empty(0, bool), *parts])
+        return np.full(len(articles), given == "text")
 
 
-def fit_model(
-    trainer: Trainer, labelled: Labelled, threads: int, progress: Progress
-) -> tuple[Model, list[Fold]]:
-    """A large corpus needs one fold, and a small one all of them."""
-    fold_of = np.empty(len(labelled), np.int8)
-    fold_of[labelled.shuffled_by_journal()[::-1]] = np.arange(len(labelled)) % _FOLDS
-    insiders = labelled.insiders
-    n_folds = min(_FOLDS, len(insiders), -(-_ENOUGH_HELD_OUT * _FOLDS // len(insiders)))
-    sets = [insiders, *(labelled[fold_of != fold].insiders for fold in range(n_folds))]
-    # The last tenth of the progress stands for the work on the folds.
-    progress.total = sum(map(trainer.steps, sets)) * 10 // 9
-    # With more steps at the same rate, the whole fit would be surer than the folds that tune it.
-    rates = [_LEARNING_RATE * trainer.steps(sets[1]) / trainer.steps(each) for each in sets]
-    at_once = np.clip(
-        _MOST_ARTICLES_IN_MEMORY // min(len(insiders), trainer.max_articles), 1, threads
+@dataclass(frozen=True)
+class Training:
+    epochs: int
+    max_articles: int
+    candidacy: Candidacy
+    log_sampling: np.ndarray
+    """For each journal of the corpus; see `Journals`."""
+
+
+@dataclass(frozen=True)
+class Fitted:
+    model: Model
+    candidates: Candidates
+    held_out: HeldOut
+    forecast: pl.DataFrame | None
+    """The outcomes of the last slice, by a finder that knew nothing of it."""
+
+
+def fit_finder(
+    articles: Articles,
+    labelled: Labelled,
+    slices: Slices,
+    training: Training,
+    advance: Advance,
+    *,
+    forecast: bool = False,
+) -> Fitted:
+    titles = articles.stems(np.arange(articles.corpus.n_articles), "title")
+    # Fillers are held back from the text alone: their journals' sizes and years are known.
+    known = np.where(slices.is_filler, 0, slices.number)
+    candidates = [
+        training.candidacy.among(labelled[known <= number], titles, (known <= number).mean())
+        for number in range(slices.last + 1)
+    ]
+    learners = _Learners(articles, labelled, candidates, training, advance)
+    articles = replace(articles, check=learners.check)
+    cases: list[Cases] = []
+    tested = None
+    for number, chosen in enumerate(candidates):
+        scorers = learners.learn(slices.number <= number, chosen)
+        is_next = slices.number == number + 1
+        later = labelled[is_next & ~slices.is_filler]
+        if forecast and cases and number + 1 == slices.last:
+            tested = _forecast(articles, HeldOut.of(cases).model(scorers), later, training)
+        fillers = labelled[is_next & slices.is_filler]
+        for some, is_filler in (
+            (later.sampled(_MOST_HELD_OUT), False),
+            (fillers[fillers.capped(_MOST_FILLERS)], True),
+        ):
+            work = partial(_cases, scorers, is_filler)
+            for parts in articles.map(work, some, len(chosen.journals)):
+                cases += parts
+    del learners
+    held_out = HeldOut.of(cases)
+    return Fitted(held_out.model(scorers), candidates[-1], held_out, tested)
+
+
+def _cases(
+    scorers: Scorers, is_filler: bool, documents: Documents, labelled: Labelled
+) -> list[Cases]:
+    return list(cases_of(scorers, documents, labelled, is_filler))
+
+
+def _forecast(
+    articles: Articles, model: Model, latest: Labelled, training: Training
+) -> pl.DataFrame:
+    """On a sample in which each journal has its true share, as far as its articles allow."""
+    weights = np.exp(training.log_sampling[latest.journal])
+    is_drawn = np.random.default_rng(0).random(len(latest)) < weights / np.quantile(weights, 0.9)
+    test = latest[is_drawn].sampled(_MOST_HELD_OUT)
+    return pl.concat(
+        articles.outcomes(model, some, given)
+        for given in INPUTS
+        if len(some := test[articles.have(given, test.articles)])
     )
-    with Threads(at_once) as fitters:
-        scorer, *others = fitters.map(
-            lambda fit: trainer.fit(sets[fit], rates[fit], progress.advance),
-            range(len(sets)),
-            ahead=len(sets),
+
+
+@dataclass
+class _Learners:
+    """All that grows from slice to slice."""
+
+    articles: Articles
+    labelled: Labelled
+    candidates: list[Candidates]
+    training: Training
+    advance: Advance
+    _steps: int = field(default=0, init=False)
+
+    def __post_init__(self) -> None:
+        articles, labelled, training = self.articles, self.labelled, self.training
+        ever = np.concatenate([each.journals for each in self.candidates])
+        rows = np.flatnonzero(np.isin(labelled.journal, ever))
+        self._rows = rows[labelled[rows].capped(training.max_articles)]
+        sample = labelled[self._rows]
+        self._cites = articles.have("references", sample.articles)
+        # The last fifth of the progress stands for the work on the held-out articles.
+        self._all_steps = 1.25 * training.epochs * (len(sample) + self._cites.sum())
+        self._text = Learner(articles.texts, sample, training.epochs, self._advance)
+        self._references = None
+        if (cited := articles.cited) and self._cites.sum() >= _FEWEST_CITING:
+            self._references = Learner(
+                lambda some: CitedTerms(cited(some)),
+                sample[self._cites],
+                training.epochs,
+                self._advance,
+            )
+        vocabulary = articles.corpus.vocabulary
+        self._english = english_frequencies(vocabulary.words, vocabulary.stem_of)
+        self._stem_sums = np.zeros((2, len(self._english)))
+        self._citation_sums = np.zeros((4, len(training.log_sampling)))
+        self._is_counted = np.zeros(len(sample), bool)
+
+    def learn(self, so_far: np.ndarray, candidates: Candidates) -> Scorers:
+        so_far, sample, rows = so_far[self._rows], self._text.labelled, candidates.journals
+        self._count(sample[so_far & ~self._is_counted])
+        self._is_counted = so_far
+
+        def lacking(has: np.ndarray) -> np.ndarray:
+            counts = (
+                np.bincount(sample.journal[each], minlength=len(self.training.log_sampling))[rows]
+                for each in (so_far & has, so_far)
+            )
+            return lacking_shares(*counts)
+
+        without_abstracts = lacking(self.articles.corpus.has("abstract")[sample.articles])
+        sampling = self.training.log_sampling[rows]
+        signals = candidates.signals | {"without abstracts": without_abstracts}
+        references = None
+        if self._references:
+            traits = citation_traits(self._citation_sums, rows)
+            references = self._references.learn(so_far[self._cites], rows, traits)
+        text = self._text.learn(so_far, rows, signals)
+        counts, in_articles = self._stem_sums
+        # As in the whole corpus, so that floors from the slices hold for the last model.
+        in_articles = np.where(in_articles > 1, in_articles / so_far.mean(), 0)
+        return Scorers(
+            Journals(rows, without_abstracts, lacking(self._cites), sampling),
+            text,
+            references,
+            field_weights(counts, in_articles, self._english)[: text.terms.first_free_id],
         )
-    folds = [Fold(other, labelled[fold_of == fold]) for fold, other in enumerate(others)]
 
-    scoring = FoldScoring(trainer.read, threads, progress.advance)
-    candidates = [Fold(fold.scorer, fold.held_out.insiders) for fold in folds]
-    whole = scoring.map(_training_cases, _thinned(candidates, 2 * _ENOUGH_HELD_OUT))
-    shortened = scoring.map(_training_cases, _thinned(candidates, _ENOUGH_HELD_OUT), _SHORTENED)
-    reranker = Reranker(fit_correction(list(whole)), fit_correction(list(shortened)))
+    def _count(self, new: Labelled) -> None:
+        for block in blocks(len(new)):
+            some, n_stems = new[block], len(self._english)
+            stems = self.articles.stems(some.articles, "title", "abstract")
+            self._stem_sums += [np.bincount(stems.indices, w, n_stems) for w in (stems.data, None)]
+            if self._references and (cited := self.articles.cited):
+                n_journals = self._citation_sums.shape[1]
+                self._citation_sums += citation_sums(cited(some.articles), some.journal, n_journals)
 
-    everything = _thinned(folds, _ENOUGH_HELD_OUT)
-    found = scoring.map(partial(_signs, reranker), everything, (None, *_SHORTENED))
-    signals, signs, *columns = zip(*found, strict=True)
-    is_outsider, lengths = map(np.concatenate, columns)
-    outsiders = fit_outsiders(signals, is_outsider) if is_outsider.any() else None
-    return Model(scorer, reranker, outsiders, fit_floors(signs, lengths)), folds
+    def check(self) -> None:
+        self._advance(0)
 
-
-def _thinned(folds: list[Fold], most: int) -> list[Fold]:
-    random = np.random.default_rng(0)
-    return [Fold(fold.scorer, fold.held_out.sampled(most, random)) for fold in folds]
-
-
-def _training_cases(scorer: Scorer, texts: Texts, labelled: Labelled) -> TrainingCases:
-    return training_cases(scorer, scorer.score(texts), labelled.journal)
-
-
-def _signs(
-    reranker: Reranker, scorer: Scorer, texts: Texts, labelled: Labelled
-) -> tuple[Signals, Signals, np.ndarray, np.ndarray]:
-    scores = scorer.score(texts)
-    signals = outsider_signals(scorer, scores, reranker.log_probabilities(scorer, scores))
-    signs = familiarity(scorer.terms, texts, scores)
-    return signals, signs, labelled.journal == OUTSIDE, scores.lengths
+    def _advance(self, steps: int) -> None:
+        self._steps += steps
+        self.advance(self._steps, self._all_steps)

@@ -7,19 +7,24 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import polars as pl
 
 from embedflow.arrays import load_arrays
 from embedflow.errors import InputError
+from embedflow.finder.citing import REFERENCE_FEATURES
 from embedflow.finder.evidence import ArticleIndex
 from embedflow.finder.model import Model
 from embedflow.finder.terms import FEATURES, TermIds
+from embedflow.journals.facts.table import with_facts
 from embedflow.signals import known
 from embedflow.tables import read_parquet
 from embedflow.text.tokenizer import TOKENIZERS
+
+if TYPE_CHECKING:
+    from embedflow.citations.matching import ReferenceMatcher
 
 FORMAT = 2
 
@@ -33,13 +38,19 @@ ARTICLES = "articles.arrow"
 FITS = "fits.parquet"
 COMPETITORS = "competitors.parquet"
 MAP = "journal_map.parquet"
+MATCHER = "references"
+OTHERS = "other_journals.parquet"
+FACTS = "journal_facts.parquet"
+CALIBRATION = "calibration.parquet"
 
 
+_UNBOUNDED = np.array([-np.inf, np.inf], np.float32)
 _RERANKED = {
+    "bounds": _UNBOUNDED,
     "signals": [
         *("logit", "logit behind the best", "cosine", "cosine behind the best"),
         *("log size", "focus", "centrality", "log length"),
-    ]
+    ],
 }
 FORMAT_1_DESCRIPTION = {
     "tokenizer": "english-words",
@@ -51,14 +62,18 @@ FORMAT_1_MODEL = {
         "for_short": _RERANKED,
         "size_weight": np.float32(0.5),
         "longest_short_text": 60,
+        "shortlist": 2**31 - 1,
     },
+    "citation_weight": 0,
+    "field_weights": [],
     "outsiders": {
+        "bounds": _UNBOUNDED,
         "signals": [
             *("expected log probability", "expected logit", "expected cosine"),
             *("expected log size", "expected focus", "expected centrality"),
             *("highest log probability", "highest logit", "highest cosine", "mean cosine"),
             *("known words", "known pairs", "log length"),
-        ]
+        ],
     },
     "floors": {
         "signals": [
@@ -69,11 +84,20 @@ FORMAT_1_MODEL = {
 }
 
 
+def _format_1_model(n_journals: int) -> dict[str, Any]:
+    """What that format left unsaid."""
+    every, none = np.arange(n_journals, dtype=np.int32), np.zeros(n_journals, np.float32)
+    lacking = dict.fromkeys(("without_abstracts", "without_references", "log_sampling"), none)
+    scorer = {"cells": {"whole_journals": every}, "trait_names": ["focus", "centrality"]}
+    return FORMAT_1_MODEL | {"journals": {"rows": every, **lacking}, "scorer": scorer}
+
+
 @dataclass(frozen=True)
 class FinderFolder:
     path: Path
     run: str
-    map_file: Path | None
+    beside: Mapping[str, Path]
+    """The map and the facts, if there are any. They are no part of the fit."""
     defaults: Mapping[str, Any] = field(default_factory=dict)
     """The run's settings for questions, which are no part of the fit."""
 
@@ -91,7 +115,7 @@ class FinderFolder:
         present = _sizes(path)
         if faulty := [name for name, size in sizes.items() if present.get(name) != size]:
             raise InputError(f"{path / faulty[0]} is missing or cut short. Copy the folder again.")
-        return cls(path, run, path / MAP if MAP in sizes else None)
+        return cls(path, run, {name: path / name for name in (MAP, FACTS) if name in sizes})
 
     @cached_property
     def description(self) -> dict[str, Any]:
@@ -101,27 +125,47 @@ class FinderFolder:
             description |= FORMAT_1_DESCRIPTION
         known("tokenizer", description["tokenizer"], TOKENIZERS)
         known("features", description["features"], [FEATURES])
+        if name := description.get("reference_features"):
+            known("features", name, [REFERENCE_FEATURES])
         return {**self.defaults, **description}
 
     @cached_property
     def model(self) -> Model:
-        implied = FORMAT_1_MODEL if self.description["format"] == 1 else {}
+        is_first = self.description["format"] == 1
+        implied = _format_1_model(self.description["journals"]) if is_first else {}
         return load_arrays(Model, self.path / MODEL, given=implied, writable=True)
 
     @cached_property
     def lexicon(self) -> TermIds:
-        first_free_id = len(self.model.scorer.terms.starts) // 2 + 1
+        first_free_id = self.model.scorer.terms.first_free_id
         return TermIds(
             self._table(WORDS), self._table(STEMS), first_free_id, self.description["tokenizer"]
         )
 
     @cached_property
+    def matcher(self) -> "ReferenceMatcher":
+        from embedflow.citations.matching import ReferenceMatcher  # most questions cite nothing
+
+        return ReferenceMatcher.load(self.path / MATCHER)
+
+    @property
+    def reads_references(self) -> bool:
+        return (self.path / MATCHER).exists()
+
+    @cached_property
+    def others(self) -> pl.DataFrame | None:
+        """The corpus's journals that are no candidates, and `why`."""
+        return self._table(OTHERS) if (self.path / OTHERS).exists() else None
+
+    @cached_property
     def journals(self) -> pl.DataFrame:
         """The candidates. `x` and `y` are null for one that is not on the map."""
         journals = self._table(JOURNALS)
-        if self.map_file is None:
+        if FACTS in self.beside:
+            journals = with_facts(journals, read_parquet(self.beside[FACTS]))
+        if MAP not in self.beside:
             return journals.with_columns(x=pl.lit(None, pl.Float32), y=pl.lit(None, pl.Float32))
-        places = read_parquet(self.map_file, ["journal", "x", "y"])
+        places = read_parquet(self.beside[MAP], ["journal", "x", "y"])
         return journals.join(places, on="journal", how="left", maintain_order="left")
 
     @cached_property
@@ -134,7 +178,8 @@ class FinderFolder:
 
     @cached_property
     def fits(self) -> pl.DataFrame:
-        return self._table(FITS)
+        fits = self._table(FITS)
+        return fits if "borrowed" in fits.columns else fits.with_columns(borrowed=False)
 
     @cached_property
     def competitors(self) -> pl.DataFrame:
@@ -146,9 +191,10 @@ class FinderFolder:
             raise InputError(f"{target} exists already. Export to a new or empty folder.")
         partial = target.absolute().parent / f".embedflow-export-{secrets.token_hex(4)}"
         try:
-            shutil.copytree(self.path, partial, ignore=shutil.ignore_patterns(".*", "*.json"))
-            if self.map_file:
-                shutil.copyfile(self.map_file, partial / MAP)
+            left_out = shutil.ignore_patterns(".*", DESCRIPTION, "manifest.json", CALIBRATION)
+            shutil.copytree(self.path, partial, ignore=left_out)
+            for name, file in self.beside.items():
+                shutil.copyfile(file, partial / name)
             description = self.description | {"run": self.run, "bytes": _sizes(partial)}
             (partial / DESCRIPTION).write_text(json.dumps(description, indent=1))
             partial.replace(target.absolute())

@@ -1,106 +1,49 @@
-"""The fitted finder: probabilities, the chance of another journal, and texts that get no answer."""
+"""The fitted finder: each candidate's probability, and the chance of another journal."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from embedflow.finder.reranker import Network, Reranker, fit_network, log_softmax
+from embedflow.citations.cited import Cited
+from embedflow.finder.citing import Citing, citations, citing_shortlist
+from embedflow.finder.network import Network
+from embedflow.finder.refusal import SUBJECT, Floors, familiarity, familiarity_of_terms
+from embedflow.finder.reranker import (
+    Reranker,
+    chance_of_another,
+    first_guess,
+    log_softmax,
+    outsider_signals,
+    shortlist_of,
+)
 from embedflow.finder.softmax import Scorer, Scores
-from embedflow.finder.terms import ENGLISH, FOREIGN, Terms, Texts
-from embedflow.numerics import logistic
-from embedflow.signals import Signals, in_order, names_of
+from embedflow.finder.terms import Texts
 
-_REFUSED_SHARE = 0.003
-"""Of real articles, by each sign."""
-_MOST_BANDS = 9
-_FEWEST_IN_BAND = 750
-_MARGIN = 0.8
-
-_SCORES_AT_ONCE = 65_536
-"""So that the re-ranker's layers stay in the processor's cache."""
-
-
-def outsider_signals(scorer: Scorer, scores: Scores, log_probabilities: np.ndarray) -> Signals:
-    """How strongly and how clearly each text points to the candidates, and to which kind."""
-    probabilities = np.exp(log_probabilities)
-    of_journals = {
-        "log probability": log_probabilities,
-        "logit": scores.logits,
-        "cosine": scores.cosines,
-    }
-    averaged = of_journals | scorer.journal_signals
-    signals = {
-        **{f"expected {name}": (probabilities * own).sum(axis=1) for name, own in averaged.items()},
-        **{f"highest {name}": own.max(axis=1) for name, own in of_journals.items()},
-        "mean cosine": scores.cosines.mean(axis=1),
-        "known words": scores.known[:, 0],
-        "known pairs": scores.known[:, 1],
-        "log length": np.log1p(scores.lengths),
-    }
-    return {name: values[:, None] for name, values in signals.items()}
-
-
-def chance_of_another(network: Network, signals: Signals) -> np.ndarray:
-    return logistic(network(signals)[:, 0])
-
-
-def fit_outsiders(parts: Sequence[Signals], is_outsider: np.ndarray) -> Network:
-    return fit_network(parts, lambda cases, odds: logistic(odds) - is_outsider[cases, None])
-
-
-def familiarity(terms: Terms, texts: Texts, scores: Scores) -> Signals:
-    """Signs that are high for an ordinary article. It avoids such words as "my" and "you"."""
-    foreign, unusual, content = np.zeros((3, len(scores.lengths)))
-    for field in (texts.titles, texts.abstracts):
-        text = np.repeat(np.arange(len(field)), field.lengths)
-        stems = texts.stem_of.take(field.values)
-        is_english = stems == ENGLISH
-        unusual += np.bincount(text[is_english], terms.rarity(field.values[is_english]), len(field))
-        foreign += np.bincount(text[stems == FOREIGN], minlength=len(field))
-        content += np.bincount(text[stems >= 0], minlength=len(field))
-    # Unknown words have no place in the features, so one known word could give a high cosine.
-    nearest = scores.cosines.max(axis=1) * np.sqrt(scores.known[:, 0]) * (content > 0)
-    lengths = np.maximum(scores.lengths, 1)
-    return {
-        "known words": scores.known[:, 0],
-        "known pairs": scores.known[:, 1],
-        "nearest journal": nearest,
-        "no foreign function words": 1 - foreign / lengths,
-        "no unusual function words": np.exp(-unusual / lengths),
-    }
+_SCORES_AT_ONCE = 400_000
+_MOST_TEXTS_AT_ONCE = 512
+"""So that a batch stays in the processor's cache."""
 
 
 @dataclass(frozen=True)
-class Floors:
-    """The least familiarity of real articles, by length."""
+class Documents:
+    """Articles or manuscripts, as the finder reads them."""
 
-    signals: np.ndarray
-    """Their names."""
-    lengths: np.ndarray
-    least: np.ndarray
+    texts: Texts
+    cited: Cited | None = None
 
-    def admit(self, signs: Signals, lengths: np.ndarray) -> np.ndarray:
-        floors = np.column_stack([np.interp(lengths, self.lengths, row) for row in self.least])
-        return np.all(np.column_stack(in_order(signs, self.signals)) >= floors, axis=1)
+    def __len__(self) -> int:
+        return len(self.texts.titles)
 
+    def take(self, rows: np.ndarray) -> "Documents":
+        return Documents(self.texts.take(rows), self.cited and self.cited.take(rows))
 
-def fit_floors(parts: Sequence[Signals], lengths: np.ndarray) -> Floors:
-    signs = np.concatenate([np.column_stack(list(part.values())) for part in parts])
-    # An article without a title leaves nothing when its abstract is cut away.
-    if lengths.any():
-        signs, lengths = signs[lengths > 0], lengths[lengths > 0]
-    n_bands = min(np.clip(len(lengths) // _FEWEST_IN_BAND, 3, _MOST_BANDS), len(lengths))
-    bands = np.array_split(np.argsort(lengths, kind="stable"), n_bands)
-    middles = np.array([np.median(lengths[band]) for band in bands])
-    least = np.column_stack([_low_quantile(signs[band]) for band in bands])
-    return Floors(names_of(parts[0]), middles, least)
-
-
-def _low_quantile(signs: np.ndarray) -> np.ndarray:
-    """A new text falls below the kth lowest of n with chance k / (n + 1)."""
-    k = int(_REFUSED_SHARE * (len(signs) + 1))
-    return np.sort(signs, axis=0)[k - 1] if k else _MARGIN * signs.min(axis=0)
+    def batches(self, n_journals: int) -> Iterator[tuple[np.ndarray, "Documents"]]:
+        """A few at a time, with their row numbers."""
+        size = int(np.clip(_SCORES_AT_ONCE // n_journals, 1, _MOST_TEXTS_AT_ONCE))
+        for start in range(0, len(self), size):
+            rows = np.arange(start, min(start + size, len(self)))
+            yield rows, self.take(rows)
 
 
 @dataclass(frozen=True)
@@ -112,9 +55,14 @@ class Prediction:
     another: np.ndarray
     """The chance that it belongs to none."""
     has_terms: np.ndarray
-    matches: np.ndarray
-    """False for a text that is too unlike the corpus to be given an answer."""
+    passed: np.ndarray
+    """For each sign of familiarity, whether the text has enough of it."""
     log_sizes: np.ndarray
+
+    @property
+    def matches(self) -> np.ndarray:
+        """False for a text that is too unlike the corpus to be given an answer."""
+        return self.has_terms & self.passed.all(axis=1)
 
     def ranking(self, *, size_prior: bool) -> np.ndarray:
         """Without the prior: by Bayes' rule, the logarithms if all journals were of one size."""
@@ -123,33 +71,101 @@ class Prediction:
         return log_softmax(self.log_probabilities - self.log_sizes)
 
     def fit(self, journal: np.ndarray | int) -> np.ndarray:
-        """The logarithm of each text's probability for the given journal."""
-        own = self.log_probabilities[np.arange(len(self.another)), journal]
-        return own + np.log1p(-np.minimum(self.another, 1 - 1e-6))
+        return fit_of(self.log_probabilities[np.arange(len(self.another)), journal], self.another)
+
+
+def fit_of(log_probability: np.ndarray, another: np.ndarray) -> np.ndarray:
+    """The logarithm of a text's probability for a journal, with the other journals counted."""
+    return log_probability + np.log1p(-np.minimum(another, 1 - 1e-6))
+
+
+@dataclass(frozen=True)
+class Journals:
+    """A value for each candidate."""
+
+    rows: np.ndarray
+    """In the corpus's table of journals."""
+    without_abstracts: np.ndarray
+    """This and the next are the share of its records that lack what the corpus usually has."""
+    without_references: np.ndarray
+    log_sampling: np.ndarray
+    """How many true articles each of its records stands for, against the usual number."""
 
 
 @dataclass(frozen=True)
 class Model:
+    journals: Journals
     scorer: Scorer
     reranker: Reranker
     outsiders: Network | None
-    """None if every journal of the corpus is a candidate."""
+    """None if every held-out article's journal was a candidate."""
+    citation_weight: np.ndarray
+    citing: Citing | None
+    """None if the corpus has too few references."""
+    field_weights: np.ndarray
     floors: Floors
 
-    def predict(self, texts: Texts) -> Prediction:
+    def predict(self, documents: Documents) -> Prediction:
+        texts, journals = documents.texts, self.journals
         scores = self.scorer.score(texts)
-        logs = self.reranker.log_probabilities(self.scorer, scores)
-        another = np.zeros(len(logs), np.float32)
-        if self.outsiders:
-            another = chance_of_another(self.outsiders, outsider_signals(self.scorer, scores, logs))
-        signs = familiarity(self.scorer.terms, texts, scores)
-        matches = scores.has_terms & self.floors.admit(signs, scores.lengths)
-        return Prediction(logs, another, scores.has_terms, matches, self.scorer.log_sizes)
+        logs, another = self._chances(scores, documents.cited)
+        rows = np.flatnonzero((texts.abstracts.lengths > 0) & (texts.titles.lengths > 0))
+        if journals.without_abstracts.any() and len(rows):
+            some = documents.take(rows)
+            by_title = self._chances(self.scorer.score(some.texts.cut(0)), some.cited)[0]
+            logs[rows] = blended(by_title, logs[rows], journals.without_abstracts)
+        if journals.log_sampling.any():
+            logs = log_softmax(logs + journals.log_sampling)
+        if SUBJECT in self.floors.signals:
+            signs = familiarity(texts, self.field_weights)
+        else:
+            signs = familiarity_of_terms(self.scorer.terms, texts, scores)
+        passed = self.floors.passed(signs, scores.lengths)
+        log_sizes = self.scorer.log_sizes + journals.log_sampling
+        return Prediction(logs, another, scores.has_terms, passed, log_sizes)
+
+    def _chances(self, scores: Scores, cited: Cited | None) -> tuple[np.ndarray, np.ndarray]:
+        reranker, size = self.reranker, int(self.reranker.shortlist)
+        guess = first_guess(self.scorer, scores, reranker.size_weight)
+        shortlist = shortlist_of(self.scorer, scores, guess, size)
+        options = reranker.log_chances(shortlist, scores.lengths)
+        logs = shortlist.spread(options, guess)
+        another = chance_of_another(self.outsiders, outsider_signals(shortlist, options))
+        if cited is None or not len(rows := np.flatnonzero(cited.lengths)):
+            return logs, another
+
+        cited, journals = cited.take(rows), self.journals
+        counts = citations(cited, journals.rows)
+        logs[rows] = log_softmax(logs[rows] + self.citation_weight * np.log1p(counts))
+        if citing := self.citing:
+            own = replace(scores, **{name: values[rows] for name, values in vars(scores).items()})
+            text = self.scorer, own, guess[rows]
+            shortlist, guess = citing_shortlist(
+                text, citing.scorer, cited, journals.rows, citing.guess_weights, size
+            )
+            options = shortlist.corrected(citing.reranker(shortlist.all_signals))
+            fitted = shortlist.spread(options, guess)
+            logs[rows] = blended(logs[rows], fitted, journals.without_references)
+            signals = outsider_signals(shortlist, options)
+            another[rows] = chance_of_another(citing.outsiders, signals)
+        return logs, another
 
 
-def batches(texts: Texts, scorer: Scorer) -> Iterator[tuple[np.ndarray, Texts]]:
-    """The texts a few at a time, with their row numbers."""
-    size = max(_SCORES_AT_ONCE // len(scorer.log_sizes), 1)
-    for start in range(0, len(texts.titles), size):
-        rows = np.arange(start, min(start + size, len(texts.titles)))
-        yield rows, texts.take(rows)
+def blended(poorer: np.ndarray, richer: np.ndarray, lacking: np.ndarray) -> np.ndarray:
+    """Log probabilities from two readings of a text, where some journals' records lack the richer.
+
+    That reading knows nothing of such records, so they keep the chance that the poorer gives them.
+    """
+    if not lacking.any():
+        return richer
+    kept = np.exp(poorer) * lacking
+    left = np.maximum(1 - kept.sum(axis=1, keepdims=True), 0)
+    return np.log(np.maximum(kept + left * np.exp(richer), 1e-37))
+
+
+def lacking_shares(having: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """Of each journal's records, against the better half of the corpus. A small lack is none."""
+    shares = having / np.maximum(sizes, 1)
+    usual = shares[shares * sizes.sum() >= having.sum() - 1e-6]
+    lacking = 1 - shares / usual.mean() if having.any() else np.zeros(len(sizes))
+    return np.where(lacking > 1 / 3, lacking, 0).astype(np.float32)

@@ -1,103 +1,113 @@
-"""The re-ranker: small networks that correct each journal's score, fitted out of sample."""
+"""The re-ranker: small networks that correct the scores of each text's shortlist of journals."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
+from embedflow.finder.network import Network, fit_network
 from embedflow.finder.softmax import Scorer, Scores
-from embedflow.signals import Signals, in_order, names_of
+from embedflow.numerics import logistic
+from embedflow.signals import Signals
 
-_HIDDEN = 24
-_BATCH = 64
-_MOST_STEPS = 5000
-_MOST_EPOCHS = 60
-_LEARNING_RATE = 0.01
-_DECAY = 5.0
-"""The precision of a Gaussian prior on the weights. It tells only when cases are few."""
+SHORTLIST = 40
+SIZE_WEIGHT = 0.5
+LONGEST_SHORT_TEXT = 60
 
-_SIZE_WEIGHT = 0.5
-_LONGEST_SHORT_TEXT = 60
-_LEADERS = 28
-_FOLLOWERS = 12
+_NO_CHANCE = -1e4
 
 
 @dataclass(frozen=True)
-class Network:
-    """Each signal, and the score, is cases × options."""
+class Shortlist:
+    """A row for each text. After its best journals, all the rest count as one more option."""
 
-    signals: np.ndarray
-    """Their names."""
-    centre: np.ndarray
-    spread: np.ndarray
-    hidden: np.ndarray
-    output: np.ndarray
-    """The weights of the hidden units, then those of the signals themselves."""
-
-    def __call__(self, signals: Signals) -> np.ndarray:
-        # A stacked product takes each case on its own, so that no batch can change its result.
-        return self.output @ self._layers(_stacked(in_order(signals, self.signals)))
-
-    def _layers(self, signals: np.ndarray) -> np.ndarray:
-        """The hidden units, the standardised signals and a constant."""
-        n_cases, _, n_options = signals.shape
-        layers = np.empty((n_cases, len(self.output), n_options), np.float32)
-        units, inputs = layers[:, : len(self.hidden)], layers[:, len(self.hidden) :]
-        np.divide(signals - self.centre, self.spread, out=inputs[:, :-1])
-        inputs[:, -1] = 1
-        np.maximum(np.matmul(self.hidden, inputs, out=units), 0, out=units)
-        return layers
-
-
-def _stacked(signals: Sequence[np.ndarray]) -> np.ndarray:
-    return np.stack(np.broadcast_arrays(*signals), axis=1, dtype=np.float32)
-
-
-def fit_network(
-    parts: Sequence[Signals], slope: Callable[[np.ndarray, np.ndarray], np.ndarray]
-) -> Network:
-    """By Adam. `slope(cases, scores)` is the derivative of those cases' loss by their scores."""
-    signals = np.concatenate([_stacked(list(part.values())) for part in parts])
-    n_cases, n_kinds, _ = signals.shape
-    random = np.random.default_rng(0)
-    sample = signals[:: max(1, n_cases // 4096)]
-    spread = sample.std(axis=(0, 2), dtype=np.float64)[:, None]
-    network = Network(
-        signals=names_of(parts[0]),
-        centre=sample.mean(axis=(0, 2), dtype=np.float64)[:, None].astype(np.float32),
-        spread=np.where(spread > 1e-6, spread, 1).astype(np.float32),
-        hidden=random.normal(0, n_kinds**-0.5, (_HIDDEN, n_kinds + 1)).astype(np.float32),
-        output=np.zeros(_HIDDEN + n_kinds + 1, np.float32),
-    )
-    weights = (network.hidden, network.output)
-    moments = [(np.zeros_like(part), np.zeros_like(part)) for part in weights]
-    n_steps = min(_MOST_STEPS, _MOST_EPOCHS * -(-n_cases // _BATCH))
-    for step, cases in enumerate(random.integers(n_cases, size=(n_steps, _BATCH))):
-        layers = network._layers(signals[cases])
-        slopes = slope(cases, network.output @ layers).astype(np.float32) / _BATCH
-        at_units = (layers[:, :_HIDDEN] > 0) * slopes[:, None]
-        gradients = (
-            (at_units @ layers[:, _HIDDEN:].mT).sum(axis=0) * network.output[:_HIDDEN, None],
-            (layers @ slopes[:, :, None]).sum(axis=(0, 2)),
-        )
-        rate = _LEARNING_RATE * (1 - step / n_steps)
-        for part, gradient, (mean, square) in zip(weights, gradients, moments, strict=True):
-            gradient += _DECAY / n_cases * part
-            mean += 0.1 * (gradient - mean)
-            square += 0.01 * (gradient**2 - square)
-            part -= rate * mean / (np.sqrt(square / (1 - 0.99 ** (step + 1))) + 1e-8)
-            # Decayed weights would end as subnormal numbers, on which processors crawl.
-            part[np.abs(part) < 1e-12] = 0
-    return network
-
-
-@dataclass(frozen=True)
-class TrainingCases:
-    """Training cases: each text's own journal first, then its rivals."""
-
+    journals: np.ndarray
+    guess: np.ndarray
+    """The logarithm of each option's first chance."""
     signals: Signals
-    offsets: np.ndarray
-    """The first guess, plus the logarithm of how many journals each rival stands for."""
+    """Of each journal."""
+    of_text: Signals
+
+    def __getitem__(self, rows: Any) -> "Shortlist":
+        signals, of_text = (
+            {name: own[rows] for name, own in each.items()} for each in (self.signals, self.of_text)
+        )
+        return Shortlist(self.journals[rows], self.guess[rows], signals, of_text)
+
+    @classmethod
+    def stack(cls, parts: Sequence["Shortlist"]) -> "Shortlist":
+        """A list of fewer journals repeats its last, with no chance."""
+        width = max(part.journals.shape[1] for part in parts)
+
+        def filled(own: np.ndarray) -> np.ndarray:
+            return own.take(np.arange(width), axis=1, mode="clip")
+
+        def guess(own: np.ndarray) -> np.ndarray:
+            return np.insert(own, np.full(width + 1 - own.shape[1], -1), _NO_CHANCE, axis=1)
+
+        return cls(
+            np.concatenate([filled(part.journals) for part in parts]),
+            np.concatenate([guess(part.guess) for part in parts]),
+            {n: np.concatenate([filled(p.signals[n]) for p in parts]) for n in parts[0].signals},
+            {n: np.concatenate([p.of_text[n] for p in parts]) for n in parts[0].of_text},
+        )
+
+    @property
+    def all_signals(self) -> Signals:
+        return {**self.signals, **self.of_text}
+
+    def corrected(self, corrections: np.ndarray) -> np.ndarray:
+        """The logarithm of each option's chance."""
+        scores = self.guess.copy()
+        scores[:, :-1] += corrections
+        return log_softmax(scores)
+
+    def spread(self, logs: np.ndarray, guess: np.ndarray) -> np.ndarray:
+        """From the options' logarithms, every journal's. The rest share theirs as first guessed."""
+        spread = guess + (logs[:, -1:] - self.guess[:, -1:])
+        np.put_along_axis(spread, self.journals, logs[:, :-1], axis=1)
+        return spread
+
+
+def best_of(guess: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
+    """The journals and the guess of a shortlist."""
+    n_journals = guess.shape[1]
+    if size >= n_journals:
+        journals = np.broadcast_to(np.arange(n_journals), guess.shape)
+        return journals, np.insert(guess, n_journals, _NO_CHANCE, axis=1)
+    journals = np.argpartition(guess, -size, axis=1)[:, -size:].astype(np.int32)
+    best = np.take_along_axis(guess, journals, axis=1)
+    least = best.min(axis=1, keepdims=True)
+    rest = guess - least
+    np.put_along_axis(rest, journals, _NO_CHANCE, axis=1)
+    total = np.maximum(np.exp(rest, out=rest).sum(axis=1, keepdims=True), 1e-30)
+    return journals, np.hstack([best, least + np.log(total)])
+
+
+def first_guess(scorer: Scorer, scores: Scores, size_weight: float | np.ndarray) -> np.ndarray:
+    sizes = scorer.journal_signals.get("log recent size", scorer.log_sizes)
+    return scores.logits + np.float32(size_weight) / 2 * (scorer.log_sizes + sizes)
+
+
+def shortlist_of(scorer: Scorer, scores: Scores, guess: np.ndarray, size: int) -> Shortlist:
+    journals, guess = best_of(guess, size)
+    of_text = {
+        "log length": np.log1p(scores.lengths, dtype=np.float32),
+        "mean cosine": scores.cosines.mean(axis=1),
+        "known words": scores.known[:, 0],
+        "known pairs": scores.known[:, 1],
+    }
+    of_text = {name: own[:, None] for name, own in of_text.items()}
+    return Shortlist(journals, guess, signals_of(scorer, scores, journals), of_text)
+
+
+def signals_of(scorer: Scorer, scores: Scores, journals: np.ndarray) -> dict[str, np.ndarray]:
+    signals = {}
+    for name, every in {"logit": scores.logits, "cosine": scores.cosines}.items():
+        signals[name] = np.take_along_axis(every, journals, axis=1)
+        signals[f"{name} behind the best"] = signals[name] - every.max(axis=1, keepdims=True)
+    return signals | {name: own[journals] for name, own in scorer.journal_signals.items()}
 
 
 @dataclass(frozen=True)
@@ -106,19 +116,17 @@ class Reranker:
 
     for_long: Network
     for_short: Network
-    size_weight: np.ndarray = field(default_factory=lambda: np.array(_SIZE_WEIGHT, np.float32))
-    longest_short_text: np.ndarray = field(default_factory=lambda: np.array(_LONGEST_SHORT_TEXT))
+    size_weight: np.ndarray
+    longest_short_text: np.ndarray
+    shortlist: np.ndarray
 
-    def log_probabilities(self, scorer: Scorer, scores: Scores) -> np.ndarray:
-        """Of each journal, given that the text belongs to one of them."""
-        corrected, signals = (
-            _first_guess(scorer, scores, self.size_weight),
-            _signals(scorer, scores),
-        )
-        is_short = scores.lengths <= self.longest_short_text
+    def log_chances(self, shortlist: Shortlist, lengths: np.ndarray) -> np.ndarray:
+        """Of each option, given that the text belongs to a candidate."""
+        corrections = np.empty(shortlist.journals.shape, np.float32)
+        is_short = lengths <= self.longest_short_text
         for network, rows in ((self.for_long, ~is_short), (self.for_short, is_short)):
-            corrected[rows] += network({name: own[rows] for name, own in signals.items()})
-        return log_softmax(corrected)
+            corrections[rows] = network(shortlist[rows].all_signals)
+        return shortlist.corrected(corrections)
 
 
 def log_softmax(scores: np.ndarray) -> np.ndarray:
@@ -126,47 +134,40 @@ def log_softmax(scores: np.ndarray) -> np.ndarray:
     return shifted - np.log(np.exp(shifted).sum(axis=1, keepdims=True))
 
 
-def training_cases(scorer: Scorer, scores: Scores, journal: np.ndarray) -> TrainingCases:
-    """The leading rivals, and a thinning sample of the rest that stands for all of them."""
-    guess = _first_guess(scorer, scores, _SIZE_WEIGHT)
-    n_journals = guess.shape[1]
-    leaders = min(_LEADERS, n_journals)
-    steps = np.geomspace(leaders, n_journals, _FOLLOWERS + 1).round().astype(int)
-    edges = np.union1d(np.arange(leaders), steps)
-    is_own = np.arange(n_journals) == journal[:, None]
-    order = np.argsort(np.where(is_own, -np.inf, -guess), axis=1)
-    chosen = order[:, (edges[:-1] + edges[1:] - 1) // 2]
-    return TrainingCases(
-        {
-            name: np.take_along_axis(own, chosen, 1)
-            for name, own in _signals(scorer, scores).items()
-        },
-        np.take_along_axis(guess, chosen, axis=1) + np.log(np.diff(edges), dtype=np.float32),
-    )
-
-
-def fit_correction(parts: list[TrainingCases]) -> Network:
-    offsets = np.concatenate([part.offsets for part in parts])
+def fit_correction(shortlist: Shortlist, right: np.ndarray) -> Network:
+    """`right` is the option that each text's own journal is."""
 
     def slope(cases: np.ndarray, corrections: np.ndarray) -> np.ndarray:
-        errors = np.exp(log_softmax(offsets[cases] + corrections))
-        errors[:, 0] -= 1
-        return errors
+        scores = shortlist.guess[cases]
+        scores[:, :-1] += corrections
+        errors = np.exp(log_softmax(scores))
+        errors[np.arange(len(cases)), right[cases]] -= 1
+        return errors[:, :-1]
 
-    return fit_network([part.signals for part in parts], slope)
-
-
-def _first_guess(scorer: Scorer, scores: Scores, size_weight: float | np.ndarray) -> np.ndarray:
-    return scores.logits + size_weight * scorer.log_sizes
+    return fit_network(shortlist.all_signals, slope)
 
 
-def _signals(scorer: Scorer, scores: Scores) -> Signals:
+def outsider_signals(shortlist: Shortlist, logs: np.ndarray) -> Signals:
+    """How strongly and how clearly each text points to the candidates, and to which kind."""
+    chances = np.exp(logs[:, :-1])
+    of_journals = {"log probability": logs[:, :-1], **shortlist.signals}
+    plain = {name: own for name, own in of_journals.items() if "behind" not in name}
     signals = {
-        "logit": scores.logits,
-        "logit behind the best": scores.logits - scores.logits.max(axis=1, keepdims=True),
-        "cosine": scores.cosines,
-        "cosine behind the best": scores.cosines - scores.cosines.max(axis=1, keepdims=True),
-        **scorer.journal_signals,
-        "log length": np.log1p(scores.lengths, dtype=np.float32)[:, None],
+        **{f"expected {name}": (chances * own).sum(axis=1) for name, own in plain.items()},
+        **{f"highest {n}": plain[n].max(axis=1) for n in ("log probability", "logit", "cosine")},
+        "chance of the rest": np.exp(logs[:, -1]),
     }
-    return {name: np.broadcast_to(own, scores.logits.shape) for name, own in signals.items()}
+    return {**{name: own[:, None] for name, own in signals.items()}, **shortlist.of_text}
+
+
+def chance_of_another(network: Network | None, signals: Signals) -> np.ndarray:
+    if network is None:
+        return np.zeros(len(next(iter(signals.values()))), np.float32)
+    return logistic(network(signals)[:, 0])
+
+
+def fit_outsiders(signals: Signals, is_outsider: np.ndarray) -> Network | None:
+    """None if there are no outsiders."""
+    if not is_outsider.any():
+        return None
+    return fit_network(signals, lambda cases, odds: logistic(odds) - is_outsider[cases, None])

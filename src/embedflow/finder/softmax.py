@@ -1,24 +1,23 @@
-"""A softmax over all journals, trained from the centroids, and the scores that it gives a text.
+"""A softmax over all journals, and the scores that it gives a text.
 
-Its terms × journals table has a cell only where the journal has used the term. The rows of common
-terms are stored whole: a vector instruction over a row beats picking out a tenth of it.
+Its terms × journals table has cells only for journals that have used the term. The largest
+journals' cells of a common term are stored as a whole row: a vector instruction over a row beats
+picking out a tenth of it.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from embedflow.finder.terms import Features, Terms, Texts
+from embedflow.finder.terms import Countable, Features, Terms
 from embedflow.jit import kernel
 
 KEPT_SHARE = 0.5
 """Each step sees this share of an article's terms, which regularises and saves time."""
 
-_START_SCALE = 30.0
 _NEGLIGIBLE = 1e-3
-_STEPS_AT_ONCE = 2048
 
 
 class Cells(NamedTuple):
@@ -27,8 +26,10 @@ class Cells(NamedTuple):
     whole_row: np.ndarray
     """For each term its row among those stored whole, or -1."""
     starts: np.ndarray
-    """For each other term, its first cell."""
+    """For each term, its first scattered cell."""
     journals: np.ndarray
+    whole_journals: np.ndarray
+    """The columns of the whole rows."""
 
 
 class Values(NamedTuple):
@@ -53,31 +54,34 @@ def add_rows(
         rows[n_rows], factors[n_rows] = max(row, 0), weights[i] * (row >= 0)
         n_rows += row >= 0
         bounds[i, 0], bounds[i, 1] = cells.starts[term], cells.starts[term + 1]
+    sums = np.zeros(whole.shape[1], np.float32)
     for i in range(0, n_rows, 4):
         a, b, c, d = rows[i], rows[i + 1], rows[i + 2], rows[i + 3]
         p, q, r, s = factors[i], factors[i + 1], factors[i + 2], factors[i + 3]
-        for j in range(len(scores)):
-            scores[j] += p * whole[a, j] + q * whole[b, j] + r * whole[c, j] + s * whole[d, j]
+        for j in range(len(sums)):
+            sums[j] += p * whole[a, j] + q * whole[b, j] + r * whole[c, j] + s * whole[d, j]
+    for j, journal in enumerate(cells.whole_journals):
+        scores[journal] += sums[j]
     for i, weight in enumerate(weights):
         for cell in range(bounds[i, 0], bounds[i, 1]):
             scores[journals[cell]] += weight * scattered[cell]
 
 
 @kernel()
-def multiply(features: Features, cells: Cells, values: Values) -> np.ndarray:
+def multiply(features: Features, cells: Cells, values: Values, n_journals: int) -> np.ndarray:
     """features @ table, each row on its own so that no batch can change it."""
     offsets = features.offsets
-    scores = np.zeros((len(offsets) - 1, values.whole.shape[1]), np.float32)
+    scores = np.zeros((len(offsets) - 1, n_journals), np.float32)
     for text in range(len(scores)):
         row = slice(offsets[text], offsets[text + 1])
         add_rows(scores[text], features.columns[row], features.values[row], cells, values)
     return scores
 
 
-def rows_of(terms: np.ndarray, cells: Cells, values: Values) -> np.ndarray:
+def rows_of(terms: np.ndarray, cells: Cells, values: Values, n_journals: int) -> np.ndarray:
     """table[terms]"""
     one_each = Features(np.arange(len(terms) + 1), terms, np.ones(len(terms), np.float32))
-    return multiply(one_each, cells, values)
+    return multiply(one_each, cells, values, n_journals)
 
 
 @dataclass(frozen=True)
@@ -100,51 +104,26 @@ class Scorer:
     cells: Cells
     centroids: Values
     weights: Values
+    trait_names: np.ndarray
+    traits: np.ndarray
+    """For each name, a row with a value for each journal."""
     log_sizes: np.ndarray
     """Of each journal, against the mean size."""
-    traits: np.ndarray
-    """Rows of the journals' focus and centrality."""
 
-    @property
+    @cached_property
     def journal_signals(self) -> dict[str, np.ndarray]:
-        return {"log size": self.log_sizes, "focus": self.traits[0], "centrality": self.traits[1]}
+        traits = zip(self.trait_names.tolist(), self.traits, strict=True)
+        return {"log size": self.log_sizes, **dict(traits)}
 
-    def score(self, texts: Texts) -> Scores:
+    def score(self, texts: Countable) -> Scores:
         features, known = self.terms.weigh(texts)
         return Scores(
-            logits=multiply(features, self.cells, self.weights),
-            cosines=multiply(features, self.cells, self.centroids),
+            logits=multiply(features, self.cells, self.weights, len(self.log_sizes)),
+            cosines=multiply(features, self.cells, self.centroids, len(self.log_sizes)),
             known=known,
             lengths=texts.lengths,
             has_terms=np.diff(features.offsets) > 0,
         )
-
-
-def train_softmax(
-    features: Features,
-    journal: np.ndarray,
-    cells: Cells,
-    centroids: Values,
-    epochs: int,
-    first_rate: float,
-    advance: Callable[[int], None],
-) -> Values:
-    """The weights. `advance` is told how many steps were just taken."""
-    weights = Values(*(np.float32(_START_SCALE) * part for part in centroids))
-    # With the sizes as a fixed bias, the weights need not learn them.
-    sizes = np.bincount(journal, minlength=centroids.whole.shape[1])
-    bias = np.log(sizes + 0.5).astype(np.float32)
-    random = np.random.default_rng(0)
-    order = np.concatenate([random.permutation(len(journal)) for _ in range(epochs)])
-    rates = np.linspace(first_rate, 0, len(order), endpoint=False, dtype=np.float32)
-    for start in range(0, len(order), _STEPS_AT_ONCE):
-        steps = slice(start, start + _STEPS_AT_ONCE)
-        articles = order[steps]
-        n_terms = (features.offsets[articles + 1] - features.offsets[articles]).sum()
-        kept = random.random(n_terms, np.float32) < KEPT_SHARE
-        descend(features, articles, journal[articles], kept, rates[steps], bias, cells, weights)
-        advance(len(articles))
-    return weights
 
 
 @kernel(fastmath={"contract"}, error_model="numpy")
@@ -155,36 +134,58 @@ def descend(
     kept: np.ndarray,
     rates: np.ndarray,
     bias: np.ndarray,
+    own_share: np.ndarray,
     cells: Cells,
     weights: Values,
 ) -> None:
-    """For each article in turn: weights += rate × features ⊗ (truth - softmax)."""
+    """For each article in turn: weights += rate × features ⊗ (truth - softmax).
+
+    Its journal's weights began with `own_share` of the article itself, which is left out of the
+    score. Else a small journal's articles would look learned from the start.
+    """
     seen = 0
     for step, article in enumerate(articles):
         start, stop = features.offsets[article], features.offsets[article + 1]
         terms = np.empty(stop - start, np.int32)
         values = np.empty(stop - start, np.float32)
-        n_kept = 0
+        n_kept, squares = 0, np.float32(0)
         for i in range(start, stop):
             terms[n_kept], values[n_kept] = features.columns[i], features.values[i] / KEPT_SHARE
+            squares += kept[seen] * values[n_kept] * features.values[i]
             n_kept += kept[seen]
             seen += 1
         errors = bias.copy()
         add_rows(errors, terms[:n_kept], values[:n_kept], cells, weights)
+        errors[journal[step]] -= own_share[journal[step]] * squares
         _to_errors(errors, journal[step])
         _add_outer(terms[:n_kept], values[:n_kept] * rates[step], errors, cells, weights)
 
 
 @kernel(fastmath={"contract"}, error_model="numpy")
 def _to_errors(scores: np.ndarray, truth: int) -> None:
-    highest, total = scores.max(), np.float32(0)
+    highest = scores[0]
     for j in range(len(scores)):
-        scores[j] = np.exp(scores[j] - highest)
-        total += scores[j]
-    share = np.float32(-1) / total
+        highest = scores[j] if scores[j] > highest else highest
+    for j in range(len(scores)):
+        scores[j] = _exp(scores[j] - highest)
+    share = np.float32(-1) / scores.sum()
     for j in range(len(scores)):
         scores[j] *= share
     scores[truth] += 1
+
+
+@kernel(inline="always")
+def _exp(x: np.float32) -> np.float32:
+    """For x ≤ 0, as exp(x / 32) ** 32. Unlike the library's, this compiles to vector code."""
+    y, one = max(x, np.float32(-20)) * np.float32(1 / 32), np.float32(1)
+    power = one + y * np.float32(1 / 5)
+    power = one + y * np.float32(1 / 4) * power
+    power = one + y * np.float32(1 / 3) * power
+    power = one + y * np.float32(1 / 2) * power
+    power = one + y * power
+    for _ in range(5):
+        power *= power
+    return power
 
 
 @kernel(fastmath={"contract"})
@@ -193,11 +194,12 @@ def _add_outer(
 ) -> None:
     whole, scattered, journals = weights.whole, weights.scattered, cells.journals
     # Most of a whole row would hardly move, and writing it back to memory is the main cost.
-    moving = np.flatnonzero(np.abs(errors) > _NEGLIGIBLE).astype(np.uint32)
+    of_whole = errors[cells.whole_journals]
+    moving = np.flatnonzero(np.abs(of_whole) > _NEGLIGIBLE).astype(np.uint32)
     for i, term in enumerate(terms):
         row, value = cells.whole_row[term], values[i]
         if row >= 0:
             for j in moving:
-                whole[np.uint32(row), j] += value * errors[j]
+                whole[np.uint32(row), j] += value * of_whole[j]
         for cell in range(cells.starts[term], cells.starts[term + 1]):
             scattered[cell] += value * errors[journals[cell]]

@@ -5,10 +5,10 @@ ALONE, IN_TITLE (a title's stems count a second time, as terms of their own), or
 the id of the next word.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 import polars as pl
@@ -41,6 +41,19 @@ _FOREIGN_WORDS = {
 }
 
 
+Counted = tuple[np.ndarray, np.ndarray, np.ndarray]
+"""Offsets, keys (head << 32 | tail) and counts of each text's terms."""
+
+
+class Countable(Protocol):
+    """What has terms: texts, or lists of references."""
+
+    @property
+    def lengths(self) -> np.ndarray: ...
+
+    def counted(self) -> Counted: ...
+
+
 @dataclass(frozen=True)
 class Texts:
     """Titles and abstracts as word ids."""
@@ -65,9 +78,14 @@ class Texts:
         words = self.abstracts.values[spans(self.abstracts.offsets[:-1], lengths)]
         return Texts(self.titles, Ragged.from_lengths(words, lengths), self.stem_of)
 
-
-ReadTexts = Callable[[np.ndarray], Texts]
-"""Gives the texts of some article numbers."""
+    def counted(self) -> Counted:
+        titles, abstracts = self.titles, self.abstracts
+        # Numba compiles anew for a read-only array, so stems are looked up here.
+        return _count(
+            (titles.values, abstracts.values),
+            (self.stem_of.take(titles.values), self.stem_of.take(abstracts.values)),
+            (titles.offsets, abstracts.offsets),
+        )
 
 
 class Features(NamedTuple):
@@ -86,13 +104,19 @@ class Terms:
     """The first column of each head."""
     tails: np.ndarray
     idf: np.ndarray
+    """0 for a term that counts as unknown."""
 
-    def weigh(self, texts: Texts) -> tuple[Features, np.ndarray]:
+    def weigh(self, texts: Countable) -> tuple[Features, np.ndarray]:
         """The features, and for each text the shares of its words and pairs that are known."""
         offsets, columns, values, known = _weigh(
-            *count_terms(texts), self.starts, self.tails, self.idf
+            *texts.counted(), self.starts, self.tails, self.idf
         )
         return Features(offsets, columns, values), known
+
+    @property
+    def first_free_id(self) -> int:
+        """No word or stem from this id on is in a term."""
+        return len(self.starts) // 2 + 1
 
     @cached_property
     def is_stem(self) -> np.ndarray:
@@ -113,9 +137,9 @@ class Terms:
         return np.searchsorted(self.starts, columns.astype(self.starts.dtype), side="right") - 1
 
 
-def fit_terms(blocks: Iterable[Texts]) -> Terms:
+def fit_terms(blocks: Iterable[Countable]) -> Terms:
     """Keep the terms that two texts or more have."""
-    counted = [count_terms(texts)[:2] for texts in blocks]
+    counted = [texts.counted()[:2] for texts in blocks]
     n_texts = sum(len(offsets) - 1 for offsets, _ in counted)
     keys = np.concatenate([keys for _, keys in counted])
     del counted
@@ -126,24 +150,23 @@ def fit_terms(blocks: Iterable[Texts]) -> Terms:
     return Terms(starts.astype(np.int32), kept.astype(np.int32), idf.astype(np.float32))
 
 
-def count_terms(texts: Texts) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Offsets, keys (head << 32 | tail) and counts of each text's terms, as they first appear."""
-    titles, abstracts = texts.titles, texts.abstracts
-    # Numba compiles anew for a read-only array, so stems are looked up here.
-    return _count(
-        (titles.values, abstracts.values),
-        (texts.stem_of.take(titles.values), texts.stem_of.take(abstracts.values)),
-        (titles.offsets, abstracts.offsets),
-    )
+@kernel()
+def count_keys(keys: np.ndarray, bounds: np.ndarray) -> Counted:
+    """From each text's keys, which it overwrites."""
+    offsets, counts = np.zeros_like(bounds), np.zeros(len(keys), np.int32)
+    for text in range(len(bounds) - 1):
+        first, last = offsets[text], offsets[text] + bounds[text + 1] - bounds[text]
+        for i in range(last - first):
+            keys[first + i] = keys[bounds[text] + i]
+        offsets[text + 1] = first + _merge_repeats(keys[first:last], counts[first:last])
+    return offsets, keys[: offsets[-1]], counts[: offsets[-1]]
 
 
 _Fields = tuple[np.ndarray, np.ndarray]
 
 
 @kernel()
-def _count(
-    words: _Fields, stems: _Fields, bounds: _Fields
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _count(words: _Fields, stems: _Fields, bounds: _Fields) -> Counted:
     offsets = np.zeros(len(bounds[0]), np.int64)
     keys = np.empty(4 * len(words[0]) + 3 * len(words[1]), np.int64)
     counts = np.zeros(len(keys), np.int32)
@@ -220,10 +243,11 @@ def _weigh(
         for i in range(bounds[text], bounds[text + 1]):
             head, tail = keys[i] >> 32, keys[i] & 0xFFFFFFFF
             column = _find(head, tail, starts, tails)
+            is_known = column >= 0 and idf[column] > 0
             if head % 2 == 0:
                 met[text, int(tail != ALONE)] += 1
-                known[text, int(tail != ALONE)] += column >= 0
-            if column >= 0:
+                known[text, int(tail != ALONE)] += is_known
+            if is_known:
                 value = idf[column] if counts[i] == 1 else idf[column] * (1 + np.log(counts[i]))
                 columns[end], values[end] = column, value
                 squares += value * value

@@ -95,7 +95,7 @@ def _figures(run: RunRecord) -> dict[str, Any]:
 
 def _best_models(run: RunRecord) -> dict[str, dict[str, Any]]:
     return {
-        "MRR of the finder" if row["model"] == "finder" else f"MRR on {field}s": row
+        "MRR of the finder" if field == "both" else f"MRR on {field}s": row
         for field, row in run.figures.best_models.items()
     }
 

@@ -78,9 +78,9 @@ def _direct_edges(stages: list[Stage]) -> dict[str, set[str]]:
     ancestors: dict[str, set[str]] = {}
     edges = {}
     for stage in stages:
-        implied = {earlier for other in stage.predecessors for earlier in ancestors[other]}
-        ancestors[stage.name] = implied | set(stage.predecessors)
-        edges[stage.name] = set(stage.predecessors) - implied
+        implied = {earlier for other in stage.upstream for earlier in ancestors[other]}
+        ancestors[stage.name] = implied | set(stage.upstream)
+        edges[stage.name] = set(stage.upstream) - implied
     return edges
 
 
@@ -88,7 +88,7 @@ def _chain_lengths(stages: list[Stage]) -> dict[str, int]:
     """The longest chain of stages that waits for each. Those with long chains go first."""
     lengths = {stage.name: 0 for stage in stages}
     for stage in reversed(stages):
-        for other in stage.predecessors:
+        for other in stage.upstream:
             lengths[other] = max(lengths[other], lengths[stage.name] + 1)
     return lengths
 

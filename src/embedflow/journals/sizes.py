@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
 from embedflow.outputs import Output
@@ -24,3 +25,14 @@ class JournalSizes(Output):
     def table(self) -> pl.DataFrame:
         """journal (a row of `select`'s), year and articles. It lacks journals of unknown size."""
         return read_parquet(self.folder / _TABLE)
+
+    def log_sampling(self, journal: np.ndarray, year: np.ndarray, n_journals: int) -> np.ndarray:
+        """From each record's journal and year: for how many articles a journal's records stand."""
+        known = year[year > 0]
+        true = self.table()
+        true = (
+            true.filter(pl.col("year").is_between(known.min(), known.max())) if len(known) else true
+        )
+        published = np.bincount(true["journal"], true["articles"], n_journals)
+        records = np.maximum(np.bincount(journal, minlength=n_journals), 1)
+        return np.log(np.maximum(published / records, 1), dtype=np.float32)

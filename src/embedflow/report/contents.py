@@ -20,8 +20,8 @@ from embedflow.report.wording import counted
 # Each gives None when the run lacks its study.
 SECTIONS: tuple[Callable[[Results], Section | None], ...] = (
     corpus.section,
-    journals.section,
     finder.section,
+    journals.section,
     journal_map.section,
     keywords.section,
     keywords_audit.section,

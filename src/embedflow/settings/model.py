@@ -171,7 +171,8 @@ class SplitSettings(SettingsGroup):
     min_articles: Literal["auto"] | Annotated[int, Field(ge=2)] = Field(
         "auto",
         description="The fewest articles that a journal needs. `auto` takes the highest of 150, "
-        "30, 10 and 5 that keeps half of the articles and 20 journals, else 5.",
+        "30, 10 and 5 that keeps half of the articles and 20 journals, else 5; and for the "
+        "finder's candidates always 5.",
     )
     test_share: float = Field(0.2, gt=0, lt=1, description="The share of articles held out.")
     seed: int = Field(0, ge=0, lt=2**32, description="Another seed gives another split.")
@@ -281,6 +282,10 @@ class FinderSettings(SettingsGroup):
         True,
         description="Whether a journal with more articles in the corpus is taken to be likelier. "
         "Switch it off when the sizes reflect only what was exported.",
+    )
+    suggest_ended: bool = Field(
+        False,
+        description="Whether dated proceedings and titles that have clearly ended are suggested.",
     )
     epochs: int = Field(3, ge=1, le=100, description="Passes over the training articles.")
     max_articles: int = Field(

@@ -1,175 +1,185 @@
-"""Fit a finder on the training side and test it; then fit the one that users ask."""
+"""Fit the finder that users ask, and forecast how it will do on new manuscripts."""
 
 import json
-import time
 from collections.abc import Iterator
 from itertools import chain
+from typing import Any
 
 import numpy as np
 import polars as pl
 from pyarrow import RecordBatchFileWriter, Table
 
 from embedflow.arrays import blocks, save_arrays
+from embedflow.citations.references import References
 from embedflow.corpus.articles import Selected, ShardTexts
 from embedflow.corpus.schema import pointer_columns
 from embedflow.engine.stage import Job
+from embedflow.errors import Unsuitable
 from embedflow.finder import folder
+from embedflow.finder.answers import forecast_in
+from embedflow.finder.candidates import HANDFUL, Candidacy, are_dated
+from embedflow.finder.citing import REFERENCE_FEATURES
 from embedflow.finder.evidence import index_articles
-from embedflow.finder.fit import OUTSIDE, FoldScoring, Labelled, Progress, Trainer, fit_model
-from embedflow.finder.held_out import (
-    calibration_error,
-    fits_and_competitors,
-    outcomes,
-    reliabilities,
-)
+from embedflow.finder.fit import Articles, Fitted, Training, fit_finder
 from embedflow.finder.model import Model
-from embedflow.finder.terms import FEATURES, Texts, known_ids, with_foreign_marked
-from embedflow.journals.metrics import journal_hit_at_10, ranks_by_size, summarise, with_intervals
-from embedflow.journals.ranks import Ranking, Ranks, write_rankings
-from embedflow.journals.split import Split
-from embedflow.settings.model import FinderSettings
-from embedflow.tables import ROW_GROUP, read_parquet
+from embedflow.finder.outcomes import forecast_of, reliabilities
+from embedflow.finder.slices import Labelled, Slices, numbers_among, slices_of, with_fillers
+from embedflow.finder.terms import FEATURES, known_ids
+from embedflow.journals.sizes import JournalSizes
+from embedflow.spreadsheet import write_csv
+from embedflow.stages.split import articles_in_range
+from embedflow.tables import ROW_GROUP
 from embedflow.text.corpus import TokenCorpus
 from embedflow.text.tokenizer import TOKENIZER
 
-_IS_INSIDER = pl.col("journal") != OUTSIDE
-_MOST_TITLES_TESTED = 50_000
+_NAMES_SHOWN = 10
+_LEAST_LANGUAGE_SHARE = 0.02
+_FORECAST_COLUMNS = ("input", "n_test", "hit_at_1", "hit_at_10", "mrr", "calibration_error")
 
 
-def trainer_on(corpus: TokenCorpus, n_journals: int, settings: FinderSettings) -> Trainer:
-    stem_of = with_foreign_marked(corpus.vocabulary.stem_of, corpus.vocabulary.words)
-
-    def read(articles: np.ndarray) -> Texts:
-        return Texts(corpus.words("title", articles), corpus.words("abstract", articles), stem_of)
-
-    return Trainer(read, n_journals, settings.epochs, settings.max_articles)
-
-
-def sides_of(split: Split) -> pl.DataFrame:
-    """The split, with the articles of the journals that it leaves out as well."""
-    both = pl.concat([split.sides(), split.outsiders()], how="diagonal")
-    return both.with_columns(pl.col("journal").fill_null(OUTSIDE)).sort("article")
+def articles_of(job: Job) -> Articles:
+    references = References.of(job)
+    cited = references.cited if references.facts["articles"] else None
+    return Articles(TokenCorpus.of(job), cited, job.threads)
 
 
 def labelled_of(table: pl.DataFrame) -> Labelled:
-    return Labelled(table["article"].to_numpy(), table["journal"].to_numpy(writable=True))
-
-
-def build_trial(job: Job) -> None:
-    """With the size prior and without, since the fit is the same."""
-    started = time.perf_counter()
-    split = Split.of(job)
-    sides, progress = sides_of(split), Progress(job.advance)
-    train, test = labelled_of(sides.filter(~pl.col("test"))), labelled_of(sides.filter("test"))
-    trainer = trainer_on(TokenCorpus.of(job), split.n_journals, job.settings.finder)
-    model = fit_model(trainer, train, job.threads, progress)[0]
-    scoring = FoldScoring(trainer.read, job.threads, progress.advance)
-    outcomes(model, scoring, test).write_parquet(job.out / "both.parquet")
-    job.notes["seconds"] = round(time.perf_counter() - started, 3)
-
-    articles = test.insiders.articles
-    parts = (trainer.read(articles[block]) for block in blocks(len(articles)))
-    n_values = sum(len(model.scorer.terms.weigh(texts)[0].values) for texts in parts)
-    # As a CSR matrix of float32 with int32 indices.
-    job.facts["memory_bytes"] = 8 * n_values + 4 * (len(articles) + 1)
-    some = test.sampled(_MOST_TITLES_TESTED, np.random.default_rng(0))
-    outcomes(model, scoring, some, title_only=True).write_parquet(job.out / "title.parquet")
-
-
-def build_ranks(job: Job) -> None:
-    trial, size_prior = job.artifact("finder trial"), job.settings.finder.size_prior
-    whole, titles = (
-        read_parquet(trial.folder / f"{text}.parquet").filter(size_prior=size_prior)
-        for text in ("both", "title")
-    )
-    tested = whole.filter(_IS_INSIDER)
-    costs = trial.facts["memory_bytes"], trial.notes["seconds"]
-    ranking = Ranking("finder", "both", tested["article"].to_numpy(), tested, *costs)
-    write_rankings([ranking], job.out, job.facts, job.notes)
-    job.facts.update(both=_figures(whole), title=_figures(titles), size_prior=size_prior)
-    pl.concat(
-        bins.with_columns(claim=pl.lit(claim)) for claim, bins in reliabilities(whole).items()
-    ).write_parquet(job.out / "calibration.parquet")
-
-
-def _figures(found: pl.DataFrame) -> dict[str, object]:
-    tested = found.filter(_IS_INSIDER)
-    errors = {claim: calibration_error(bins) for claim, bins in reliabilities(found).items()}
-    return {
-        **summarise(tested),
-        "journal_hit_at_10": journal_hit_at_10(tested),
-        "calibration_error": {claim: round(error, 6) for claim, error in errors.items()},
-        "no_match": round((~tested["matches"]).sum() / len(tested), 6),
-        "no_match_overall": round((~found["matches"]).sum() / len(found), 6),
-        "outsiders": len(found) - len(tested),
-    }
-
-
-def build_candidates(job: Job) -> None:
-    """All that the fit takes from the split, so that another seed does not repeat it."""
-    articles, journals = _with_candidates(job)
-    articles.write_parquet(job.out / "articles.parquet")
-    journals.write_parquet(job.out / folder.JOURNALS)
-    job.facts["min_articles"] = Split.of(job).min_articles
+    columns = table.select("article", "journal", pl.col("year").fill_null(0))
+    return Labelled(*(column.to_numpy() for column in columns))
 
 
 def build(job: Job) -> None:
-    candidates = job.artifact("finder candidates")
-    articles = read_parquet(candidates.folder / "articles.parquet")
-    journals = read_parquet(candidates.folder / folder.JOURNALS)
-    journals.write_parquet(job.out / folder.JOURNALS)
-    corpus = TokenCorpus.of(job)
-    trainer = trainer_on(corpus, len(journals), job.settings.finder)
-    model = _fit(job, trainer, articles)
-    save_arrays(model, job.out / folder.MODEL)
-    vocabulary = corpus.vocabulary
-    words, stems = known_ids(model.scorer.terms, vocabulary.words, vocabulary.stems)
-    words.write_parquet(job.out / folder.WORDS)
-    stems.write_parquet(job.out / folder.STEMS)
+    year = pl.col("year")
+    # Copies of one abstract must be in one slice.
+    first = pl.when(pl.col("twin").is_null()).then(year).otherwise(year.min().over("twin"))
+    labelled = labelled_of(articles_in_range(job).with_columns(first))
+    journals = Selected.of(job).journals()
+    journals = journals.with_columns(articles=np.bincount(labelled.journal, None, len(journals)))
+    articles, training = articles_of(job), _training(job, journals, labelled)
+    slices = with_fillers(slices_of(labelled, fewest=2), labelled)
+    fitted = fit_finder(articles, labelled, slices, training, job.advance, forecast=True)
+    model = fitted.model
 
-    insiders = articles.filter(pl.col("journal") != OUTSIDE)
-    _write_articles(job, trainer, model, insiders)
+    save_arrays(model, job.out / folder.MODEL)
+    References.of(job).matcher().save(job.out / folder.MATCHER)
+    vocabulary = articles.corpus.vocabulary
+    words, stems = known_ids(model.scorer.terms, vocabulary.words, vocabulary.stems)
+    fits, competitors = fitted.held_out.fits_and_competitors(model)
+    candidates, others = journals[model.journals.rows], _others(journals, fitted, training)
+    tables = {
+        folder.WORDS: words,
+        folder.STEMS: stems,
+        folder.FITS: fits,
+        folder.COMPETITORS: competitors,
+        folder.JOURNALS: candidates,
+        folder.OTHERS: others,
+    }
+    for name, table in tables.items():
+        table.rechunk().write_parquet(job.out / name)
+    insiders = labelled[np.isin(labelled.journal, model.journals.rows)]
+    _write_articles(job, articles, model, insiders)
+
+    languages = Selected.of(job).facts["languages"]
+    least = _LEAST_LANGUAGE_SHARE * sum(languages.values())
     job.facts.update(
-        journals=len(journals),
+        journals=len(candidates),
         articles=len(insiders),
-        outsiders=len(articles) - len(insiders),
-        min_articles=candidates.facts["min_articles"],
+        outsiders=len(labelled) - len(insiders),
+        min_articles=training.candidacy.min_articles,
         terms=len(model.scorer.terms.idf),
         tokenizer=TOKENIZER,
         features=FEATURES,
+        reference_features=REFERENCE_FEATURES,
+        languages=[code for code, count in languages.items() if count >= least],
+        forecast=_forecast(job, fitted, labelled, slices),
+        notes=_notes(candidates, others, model, training.candidacy),
     )
     (job.out / folder.DESCRIPTION).write_text(json.dumps({"format": folder.FORMAT, **job.facts}))
 
 
-def _with_candidates(job: Job) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """Every journal with enough articles, even if the split left it out for having one side."""
-    selected, numbers = Selected.of(job), sides_of(Split.of(job))["article"]
-    articles = selected.columns("journal")[numbers]
-    journal = articles["journal"].to_numpy()
-    sizes = np.bincount(journal)
-    kept = np.flatnonzero(sizes >= Split.of(job).min_articles)
-    candidate = np.where(np.isin(journal, kept), np.searchsorted(kept, journal), OUTSIDE)
-    journals = selected.journals()[kept]
-    return (
-        articles.with_columns(numbers, journal=candidate.astype(np.int32)),
-        journals.with_columns(articles=sizes[kept]),
+def _training(job: Job, journals: pl.DataFrame, labelled: Labelled) -> Training:
+    settings, minimum = job.settings.finder, job.settings.split.min_articles
+    minimum = HANDFUL if minimum == "auto" else minimum
+    is_eligible = ~are_dated(journals) | settings.suggest_ended
+    is_large = journals["articles"].to_numpy() >= minimum
+    if (n_candidates := np.count_nonzero(is_eligible & is_large)) < 2:
+        dated = " Dated proceedings do not count, unless you set finder.suggest_ended=true."
+        raise Unsuitable(
+            f"The finder needs 2 journals that each have {minimum} articles (split.min_articles). "
+            f"The corpus has {n_candidates}.{dated if is_large.sum() > n_candidates else ''}"
+        )
+    candidacy = Candidacy(is_eligible, minimum, settings.suggest_ended)
+    sampling = JournalSizes.of(job).log_sampling(labelled.journal, labelled.year, len(journals))
+    return Training(settings.epochs, settings.max_articles, candidacy, sampling)
+
+
+def _others(journals: pl.DataFrame, fitted: Fitted, training: Training) -> pl.DataFrame:
+    rows, candidacy = np.arange(len(journals)), training.candidacy
+    setting = "To keep such titles, set finder.suggest_ended=true."
+    why = (
+        pl.when(pl.Series(np.isin(rows, fitted.candidates.ended)))
+        .then(pl.format(f"but none since {{}}, so it seems to have ended. {setting}", "last_year"))
+        .when(pl.Series(~candidacy.is_eligible))
+        .then(pl.lit(f"but is the proceedings of one meeting. {setting}"))
+        .otherwise(pl.lit(f"and a candidate needs {candidacy.min_articles} (split.min_articles)."))
     )
+    others = journals.select("journal", "spellings", "issns", "articles", why=why)
+    return others.filter(~np.isin(rows, fitted.candidates.journals))
 
 
-def _fit(job: Job, trainer: Trainer, articles: pl.DataFrame) -> Model:
-    progress = Progress(job.advance)
-    model, folds = fit_model(trainer, labelled_of(articles), job.threads, progress)
-    scoring = FoldScoring(trainer.read, job.threads, progress.advance)
-    fits, competitors = fits_and_competitors(model, scoring, folds)
-    fits.write_parquet(job.out / folder.FITS)
-    competitors.write_parquet(job.out / folder.COMPETITORS)
-    return model
+def _notes(
+    candidates: pl.DataFrame, others: pl.DataFrame, model: Model, candidacy: Candidacy
+) -> list[str]:
+    """For the summary and the report."""
+    closed = others.filter(pl.col("articles") >= candidacy.min_articles)
+    lacking = candidates.filter(model.journals.without_abstracts > 0.5)
+    groups = {
+        "Not suggested, as dated proceedings or ended titles (finder.suggest_ended)": closed,
+        "Matched mainly by title, as most of their records lack an abstract": lacking,
+    }
+    notes = [
+        f"It can suggest {len(candidates):,} journals, each with {candidacy.min_articles} "
+        "articles or more."
+    ]
+    for label, journals in groups.items():
+        names = journals.sort("articles", descending=True, maintain_order=True)["journal"]
+        more = f" and {len(names) - _NAMES_SHOWN:,} more" if len(names) > _NAMES_SHOWN else ""
+        notes += [f"{label}: {'; '.join(names[:_NAMES_SHOWN])}{more}."] if len(names) else []
+    return notes
 
 
-def _write_articles(job: Job, trainer: Trainer, model: Model, articles: pl.DataFrame) -> None:
-    labelled = labelled_of(articles)
-    texts = (trainer.read(labelled.articles[block]) for block in blocks(len(labelled)))
-    index = index_articles(model.scorer.terms, texts, labelled.journal, job.scratch)
+def _forecast(job: Job, fitted: Fitted, labelled: Labelled, slices: Slices) -> dict[str, Any]:
+    if fitted.forecast is None:
+        return {}
+    years = labelled.year[slices.number == slices.last]
+    stored: dict[str, Any] = {"years": [int(years.min()), int(years.max())] * slices.by_time}
+    groups = fitted.forecast.partition_by("size_prior", "input", as_dict=True)
+    for prior, name in ((True, "by size"), (False, "of equal size")):
+        own = ((given, found) for (has, given), found in groups.items() if has == prior)
+        stored[name] = [{"input": given, **forecast_of(found)} for given, found in own]
+    pl.concat(
+        bins.with_columns(size_prior=prior, input=pl.lit(given), claim=pl.lit(claim))
+        for (prior, given), found in groups.items()
+        for claim, bins in reliabilities(found).items()
+    ).rechunk().write_parquet(job.out / folder.CALIBRATION)
+    return stored
+
+
+def build_forecast(job: Job) -> None:
+    """Apart from the fit, so that switching the prior off refits nothing."""
+    size_prior = job.settings.finder.size_prior
+    forecast = forecast_in(job.artifact("finder").facts, size_prior=size_prior)
+    table = pl.DataFrame(forecast.rows if forecast else [], _FORECAST_COLUMNS)
+    write_csv(table, job.out / "forecast.csv")
+    job.facts["size_prior"] = size_prior
+    if forecast:
+        job.facts.update(rows=forecast.rows, claim=forecast.claim, basis=forecast.basis)
+
+
+def _write_articles(job: Job, articles: Articles, model: Model, labelled: Labelled) -> None:
+    texts = (articles.texts(labelled.articles[block]) for block in blocks(len(labelled)))
+    journal = numbers_among(model.journals.rows, labelled.journal)
+    index = index_articles(model.scorer.terms, job.stoppable(texts), journal, job.scratch)
     save_arrays(index, job.out / folder.INDEX)
     shown = _shown(job, labelled.articles)
     first = next(shown)
@@ -186,14 +196,3 @@ def _shown(job: Job, articles: np.ndarray) -> Iterator[Table]:
         rows = selected.rows(["year", "doi"], articles[block]).with_columns(own)
         # This level lays strings out plainly, so that the bytes depend on the values alone.
         yield rows.rechunk().to_arrow(compat_level=pl.CompatLevel.oldest())
-
-
-def build_comparison(job: Job) -> None:
-    sides = Split.of(job).sides()
-    train, test = (sides.filter(test=side)["journal"].to_numpy() for side in (False, True))
-    rows = [{"model": "size alone", "field": "none", **with_intervals(ranks_by_size(train, test))}]
-    ranks = Ranks.of(job)
-    for row in ranks.metrics:
-        own = ranks.of_model(row["model"], row["field"]).drop("id", "score").collect()
-        rows.append({"model": row["model"], "field": row["field"]} | with_intervals(own))
-    pl.DataFrame(rows).write_parquet(job.out / "comparison.parquet")

@@ -4,7 +4,7 @@ corpus      ingest → tokenize, select → vocabulary → vectors
 references  ingest → parse references; with select → references
 journals    select → split → rank tfidf-V-B, rank embeddings → metrics, map
 keywords    vectors → rare words → kdr for each source → kdr → keyword attention
-finder      split → finder trial → rank finder; split → finder candidates → finder
+finder      split, references → finder trial → rank finder; references → finder → forecast
 facts       select → journal facts, journal sizes
 studies     what `--only` can add
 report      all → report → figures
@@ -290,17 +290,39 @@ def _keywords(vector_stages: set[str]) -> list[Stage]:
 
 
 def _finder() -> list[Stage]:
+    reading = ("select", *_TOKENS, "references")
+    chosen = (f"split.{key}" for key in ("min_articles", "first_year", "last_year"))
     return [
         Stage(
+            "finder",
+            "embedflow.stages.finder:build",
+            needs=("ingest", *reading, "journal sizes"),
+            settings=(*_FITTING, *chosen, "finder.suggest_ended"),
+            study="finder",
+            on_worker=True,
+            title="the journal finder",
+            answers=True,
+        ),
+        Stage(
+            "forecast",
+            "embedflow.stages.finder:build_forecast",
+            needs=("finder",),
+            settings=("finder.size_prior",),
+            study="finder",
+            results=("forecast.csv",),
+            reported=True,
+            answers=True,
+        ),
+        Stage(
             "finder trial",
-            "embedflow.stages.finder:build_trial",
-            needs=_RANKING,
-            settings=_FITTING,
+            "embedflow.stages.finder_trial:build",
+            needs=(*reading, "split"),
+            settings=(*_FITTING, "split.test_from_year"),
             on_worker=True,
         ),
         Stage(
             "rank finder",
-            "embedflow.stages.finder:build_ranks",
+            "embedflow.stages.finder_trial:build_ranks",
             needs=("finder trial",),
             settings=("finder.size_prior",),
             study="finder",
@@ -308,25 +330,8 @@ def _finder() -> list[Stage]:
             swept_by=("finder",),
         ),
         Stage(
-            "finder candidates",
-            "embedflow.stages.finder:build_candidates",
-            needs=("select", "split"),
-            on_worker=True,
-        ),
-        Stage(
-            "finder",
-            "embedflow.stages.finder:build",
-            needs=("ingest", "select", *_TOKENS, "finder candidates"),
-            after=("finder trial",),
-            settings=_FITTING,
-            study="finder",
-            on_worker=True,
-            title="the journal finder",
-            answers=True,
-        ),
-        Stage(
             "finder comparison",
-            "embedflow.stages.finder:build_comparison",
+            "embedflow.stages.finder_trial:build_comparison",
             needs=("split", "rank finder", "metrics"),
             study="finder",
             reported=True,

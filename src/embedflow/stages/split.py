@@ -31,7 +31,16 @@ def build(job: Job) -> None:
 
 
 def _with_sides(job: Job) -> pl.DataFrame:
-    """The articles that have a journal and a year in range, with the column `test`."""
+    settings, year, articles = job.settings.split, pl.col("year"), articles_in_range(job)
+    if settings.test_from_year is not None:
+        first = pl.when(pl.col("twin").is_null()).then(year).otherwise(year.min().over("twin"))
+        return articles.drop_nulls("year").with_columns(test=first >= settings.test_from_year)
+    hashes = articles["twin"].fill_null(articles["text_hash"]).to_numpy()
+    return articles.with_columns(test=held_out(hashes, settings.seed, settings.test_share))
+
+
+def articles_in_range(job: Job) -> pl.DataFrame:
+    """Those that have a journal, and a year in the settings' range."""
     settings, year = job.settings.split, pl.col("year")
     articles = (
         Selected.of(job)
@@ -48,8 +57,4 @@ def _with_sides(job: Job) -> pl.DataFrame:
         articles = articles.filter(year >= settings.first_year)
     if settings.last_year is not None:
         articles = articles.filter(year <= settings.last_year)
-    if settings.test_from_year is not None:
-        first = pl.when(pl.col("twin").is_null()).then(year).otherwise(year.min().over("twin"))
-        return articles.drop_nulls("year").with_columns(test=first >= settings.test_from_year)
-    hashes = articles["twin"].fill_null(articles["text_hash"]).to_numpy()
-    return articles.with_columns(test=held_out(hashes, settings.seed, settings.test_share))
+    return articles

@@ -60,9 +60,13 @@ class JournalFacts(Output):
         in_words = pl.col("oa").replace_strict({True: "yes", False: "no"}, return_dtype=pl.String)
         write_csv(table.with_columns(in_words), folder / "journal_facts.csv")
 
+    @property
+    def file(self) -> Path:
+        return self.folder / _TABLE
+
     def table(self) -> pl.DataFrame:
         """journal, issns, and each of `FACTS` with its source, in the order of `select`'s."""
-        return read_parquet(self.folder / _TABLE)
+        return read_parquet(self.file)
 
     @property
     def notes(self) -> list[str]:

@@ -1,7 +1,4 @@
-"""The journal finder beside the paper's models, and how far its probabilities can be trusted."""
-
-from collections.abc import Mapping
-from typing import Any
+"""The finder's forecast, how far its probabilities can be trusted, and the other models."""
 
 import polars as pl
 
@@ -10,6 +7,7 @@ from embedflow.report.document import (
     GREY,
     PALETTE,
     Axis,
+    Block,
     Chart,
     Column,
     Finding,
@@ -24,94 +22,92 @@ from embedflow.report.results import Results
 from embedflow.report.wording import counted
 
 _FINDER, _BASELINE = "finder", "size alone"
+_IS_FINDER = pl.col("model").str.starts_with(_FINDER)
 _METRICS = {"hit_at_1": ("Hit@1", ".1%"), "hit_at_10": ("Hit@10", ".1%"), "mrr": ("MRR", ".3f")}
-_CLAIMS = {
-    "overall": "Best journal, of all articles",
-    "among_candidates": "Best journal, of candidates' articles",
-    "another_journal": "Another journal",
-}
+_INPUTS = {"title": "Title", "text": "Title and abstract", "references": "With references"}
 _FEW_TEST_ARTICLES = 1000
 _FEWEST_TO_JUDGE = 50
 
 
 def section(results: Results) -> Section | None:
-    if "finder comparison" not in results:
+    findings: list[Finding] = []
+    blocks: list[Block] = []
+    if "forecast" in results:
+        forecast = results.facts["forecast"]
+        blocks.append(Text(text=_introduction(results)))
+        if "rows" in forecast:
+            findings.append(Finding(claim=forecast["claim"], evidence=forecast["basis"]))
+            rows = pl.DataFrame(forecast["rows"])
+            blocks += [_tiles(rows), _forecast(rows), _calibration(results, rows)]
+    if "finder comparison" in results:
+        models = results.read("finder comparison", "comparison.parquet")
+        models = models.sort("mrr", descending=True, maintain_order=True)
+        comparison = _comparison(results, models)
+        blocks += [Text(text=comparison), _first_places(models), _table(models)]
+    if not blocks:
         return None
-    tested = results.facts["rank finder"]
-    models = results.read("finder comparison", "comparison.parquet")
-    models = models.sort("mrr", descending=True, maintain_order=True)
-    both = tested["both"]
-    figures = {
-        "ranked first": f"{both['hit_at_1']:.1%}",
-        "in the first ten": f"{both['hit_at_10']:.1%}",
-        "first from the title alone": f"{tested['title']['hit_at_1']:.1%}",
-        "calibration error": f"{both['calibration_error']['overall']:.3f}",
-        "given no good match": f"{both['no_match']:.1%}",
-    }
-    return Section(
-        name="finder",
-        title="Journal finder",
-        findings=[_finding(models, Split.of(results.outputs).n_journals, both["n_test"])],
-        blocks=[
-            Text(text=_introduction(results)),
-            Tiles(figures=figures),
-            _first_places(models),
-            _calibration(results.read("rank finder", "calibration.parquet"), both),
-            _table(models),
-        ],
-    )
+    return Section(name="finder", title="Journal finder", findings=findings, blocks=blocks)
 
 
 def _introduction(results: Results) -> str:
+    finder = results.facts["finder"]
+    sentences = [
+        "The finder learns which words, word pairs and references tell journals apart. The one "
+        f"that answers “embedflow recommend” has learned from {finder['articles']:,} articles.",
+        *finder["notes"],
+    ]
+    if not results.facts["forecast"]["size_prior"]:
+        sentences.append("Its size prior is off, so it treats all journals as of one size.")
+    return " ".join(sentences)
+
+
+def _tiles(rows: pl.DataFrame) -> Tiles:
+    figures = {
+        f"in the first ten: {_INPUTS[given].lower()}": f"{share:.0%}"
+        for given, share in rows.select("input", "hit_at_10").rows()
+    }
+    return Tiles(figures=figures)
+
+
+def _forecast(rows: pl.DataFrame) -> Table:
+    return table(
+        rows.with_columns(pl.col("input").replace(_INPUTS)),
+        [
+            Column("input", "Given"),
+            *(Column(name, label, pattern) for name, (label, pattern) in _METRICS.items()),
+            Column("calibration_error", "Calibration error", ".3f"),
+            Column("n_test", "Articles", ","),
+        ],
+        name="finder-forecast",
+        title="The forecast",
+        caption="Hit@1 and hit@10 are the shares of articles whose own journal came first, and in "
+        "the first ten. The calibration error is the mean gap between the best journal's "
+        "probability and how often it was right.",
+    )
+
+
+def _comparison(results: Results, models: pl.DataFrame) -> str:
+    split = Split.of(results.outputs)
+    finder, size = (models.filter(model=m)["hit_at_1"].item() for m in (_FINDER, _BASELINE))
+    year = results.settings.split.test_from_year
+    drawn = f"of {year} and later" if year else "drawn at random"
     text = (
-        "The finder learns which words and word pairs tell journals apart, and is tested here on "
-        "the same held-out articles as the other models."
+        f"To compare it with the other models, a second finder was tested as they were: among "
+        f"{split.n_journals:,} journals, on {counted(split.facts['test'], 'article')} of those "
+        f"journals, {drawn}. That is easier than the forecast's test. It put the right journal "
+        f"first for {finder:.0%}. Always naming the largest is right for {size:.0%}"
     )
-    if not results.facts["rank finder"]["size_prior"]:
-        text += " Its size prior is off, so its probabilities treat all journals as of one size."
-    if "finder" in results:
-        final = results.facts["finder"]
-        text += (
-            f" The one that answers “embedflow recommend” was then fitted on all "
-            f"{final['articles']:,} articles of {final['journals']:,} journals."
-        )
-        if final["outsiders"]:
-            text += (
-                f" The {final['outsiders']:,} articles of smaller journals teach it the chance of "
-                "“another journal”."
-            )
+    others = models.filter(~_IS_FINDER, pl.col("model") != _BASELINE)["hit_at_1"]
+    text += f", and the best other model for {others.sort()[-1]:.0%}." if len(others) else "."
+    if split.facts["test"] < _FEWEST_TO_JUDGE:
+        text += " With so few articles these figures mean little."
     return text
-
-
-def _finding(models: pl.DataFrame, n_journals: int, n_test: int) -> Finding:
-    finder, size = (
-        models.row(by_predicate=pl.col("model") == m, named=True) for m in (_FINDER, _BASELINE)
-    )
-    others = models.filter(~pl.col("model").is_in([_FINDER, _BASELINE]))
-    evidence = f"Of {n_journals:,} journals, always naming the largest is right for "
-    if n_journals > 10:
-        evidence = (
-            f"Of {n_journals:,} journals, the right one is in its first ten for "
-            f"{finder['hit_at_10']:.0%}. Always naming the largest is right for "
-        )
-    evidence += f"{size['hit_at_1']:.0%}"
-    if len(others):
-        best = others.sort("hit_at_1", maintain_order=True).row(-1, named=True)
-        evidence += f", and the best other model for {best['hit_at_1']:.0%}"
-    claim = (
-        f"The finder puts the right journal first for {finder['hit_at_1']:.0%} of test articles."
-    )
-    if n_test < _FEWEST_TO_JUDGE:
-        evidence = f"{claim} {evidence}"
-        claim = f"The finder cannot be judged on {counted(n_test, 'test article')}."
-    return Finding(claim=claim, evidence=f"{evidence}.")
 
 
 def _first_places(models: pl.DataFrame) -> Chart:
     best = models.sort("hit_at_1", descending=True, maintain_order=True)
     best = best.unique("model", keep="first", maintain_order=True)
-    is_finder = pl.col("model") == _FINDER
-    groups = {"Finder": (is_finder, PALETTE[0]), "Others": (~is_finder, GREY)}
+    groups = {"Finder": (_IS_FINDER, PALETTE[0]), "Others": (~_IS_FINDER, GREY)}
     return Chart(
         name="finder-first-place",
         title="The right journal in first place",
@@ -133,17 +129,22 @@ def _first_places(models: pl.DataFrame) -> Chart:
     )
 
 
-def _calibration(bins: pl.DataFrame, figures: Mapping[str, Any]) -> Chart:
-    claims = list(_CLAIMS) if figures["outsiders"] else ["overall"]
+def _calibration(results: Results, forecast: pl.DataFrame) -> Chart:
+    bins = results.read("finder", "calibration.parquet")
+    bins = bins.filter(size_prior=results.facts["forecast"]["size_prior"])
+    lines = {
+        f"Best journal: {_INPUTS[name].lower()}": (name, "overall") for name in forecast["input"]
+    }
+    if results.facts["finder"]["outsiders"]:
+        lines["Another journal"] = "text", "another_journal"
     curves = [
-        Series(name=_CLAIMS[claim], mark="line", x=rows["stated"], y=rows["observed"])
-        for claim in claims
-        for rows in [bins.filter(claim=claim)]
+        Series(name=name, mark="line", x=rows["stated"], y=rows["observed"])
+        for name, (given, claim) in lines.items()
+        for rows in [bins.filter(input=given, claim=claim)]
     ]
-    errors = ", ".join(f"{figures['calibration_error'][claim]:.3f}" for claim in claims)
-    caption = f"Test articles in 15 equal groups. The mean gap to the diagonal is {errors}."
-    if figures["n_test"] < _FEW_TEST_ARTICLES:
-        caption += " With so few test articles, much of that gap is chance."
+    caption = "The forecast's articles, in 15 equal groups."
+    if forecast["n_test"].sort()[-1] < _FEW_TEST_ARTICLES:
+        caption += " With so few of them, much of the gap to the diagonal is chance."
     return Chart(
         name="finder-calibration",
         title="Stated probabilities against what happened",
