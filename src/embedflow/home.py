@@ -1,4 +1,4 @@
-"""The product's own folder for one user: compiled kernels, unpacked models, Prefect's database."""
+"""The product's own folder for one user: compiled kernels and Prefect's database."""
 
 import os
 from pathlib import Path

@@ -1,7 +1,6 @@
 import polars as pl
 import pytest
 
-from embedflow.corpus import languages
 from embedflow.corpus.cleaning import clean_abstract, clean_title
 from embedflow.corpus.keywords import split_keywords
 
@@ -161,18 +160,3 @@ def test_one_list_however_it_is_typed(typed):
 def test_what_looks_like_a_separator_or_a_qualifier_may_be_a_name():
     names = ["CuSO4·5H2O", "N,N-dimethyl", "A*", "Bangkok, Thailand", "input/output", "Aedes spp."]
     assert split_keywords("; ".join(names)) == names
-
-
-def test_the_language_model_is_unpacked_once_and_again_if_damaged(tmp_path, monkeypatch):
-    def language():
-        languages._classifier.cache_clear()
-        return languages.detected(pl.Series(["Die Moose und Flechten der alten Mauern"])).item()
-
-    monkeypatch.setenv("EMBEDFLOW_HOME", str(tmp_path))
-    assert language() == "de"
-    (file,) = tmp_path.glob("py3langid-*/2.npy")
-    written = file.stat()
-    assert (language(), file.stat().st_mtime_ns) == ("de", written.st_mtime_ns)
-    languages._classifier.cache_clear()
-    file.write_bytes(b"")
-    assert (language(), file.stat().st_size) == ("de", written.st_size)

@@ -1,20 +1,11 @@
 """The language of a record, as a code of ISO 639."""
 
 import re
-from collections.abc import Callable
-from contextlib import suppress
-from functools import cache
-from pathlib import Path
 from threading import Lock
 
-import numpy as np
 import polars as pl
 
-from embedflow.arrays import mapped
 from embedflow.corpus.columns import amend, map_distinct
-from embedflow.errors import InputError
-from embedflow.files import replaced
-from embedflow.home import home
 
 _ENGLISH = r"(?i-u:\b(?:the|of|and|with|for|from|this|that|we|is|are|was|were|by)\b)"
 _FOREIGN = (
@@ -22,7 +13,7 @@ _FOREIGN = (
     r"|[\p{L}&&[^\p{Latin}\p{Greek}]]|\p{Greek}{4}"
 )
 _CHARACTERS_READ = 300
-_classifying = Lock()  # else each thread would load the model
+_classifying = Lock()  # else each thread would load the model, which takes most of a second
 
 
 def language_codes(cells: pl.Series) -> pl.Series:
@@ -63,29 +54,8 @@ def detected(texts: pl.Series) -> pl.Series:
 
 
 def _classified(text: str) -> str | None:
-    with _classifying:
-        code = _classifier()(text[: 2 * _CHARACTERS_READ].lower())[0]
-    return None if code == "zxx" else code  # no language at all
-
-
-@cache
-def _classifier() -> Callable[[str], tuple[str, float]]:
-    """py3langid takes half a second to unpack its model, so a copy is kept unpacked."""
     import py3langid
-    from py3langid.langid import MODEL_DIR, MODEL_FILE, LanguageIdentifier
-    from py3langid.modelio import load_model
 
-    def files() -> list[Path]:
-        return [home() / f"py3langid-{py3langid.__version__}" / f"{n}.npy" for n in range(6)]
-
-    try:
-        arrays = list(map(mapped, files()))
-    except (InputError, OSError, ValueError, EOFError):
-        arrays = list(map(np.asarray, load_model(MODEL_DIR / MODEL_FILE)))
-        with suppress(InputError, OSError):  # reading needs no home folder
-            for file, array in zip(files(), arrays, strict=True):
-                with replaced(file) as path, path.open("wb") as stream:
-                    np.save(stream, array)
-    weights, priors, codes, moves, rows, features = arrays
-    model = weights, priors, codes.tolist(), moves.data, features.data
-    return LanguageIdentifier(*model, tk_row=rows.tolist()).classify
+    with _classifying:
+        code = py3langid.classify(text[: 2 * _CHARACTERS_READ].lower())[0]
+    return None if code == "zxx" else code  # no language at all
