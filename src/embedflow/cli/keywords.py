@@ -86,17 +86,11 @@ def _manuscripts(arguments: Namespace, auditor: "Auditor") -> "Manuscripts":
 def _print(audit: "Audit") -> None:
     if name := "  ".join(shown(part) for part in (audit.id, audit.title) if part):
         print(name)
-    if audit.kdr is not None:
-        line = f"KDR {audit.kdr:.3f}"
-        if audit.verdict:
-            peers = shown(audit.compared_with)
-            line += f", {audit.verdict}: percentile {audit.percentile:.0f} among {peers}"
-        print(f"{line}.")
-    print(audit.meaning, end="\n\n")
+    print(*map(shown, [audit.headline, *audit.notices]), sep="\n", end="\n\n")
     if audit.keywords:
-        rows = ((k.keyword, k.distance, _landings(k), _remarks(k)) for k in audit.keywords)
-        print_table(["keyword", "distance", "lands on", "flags"], rows)
-        print()
+        rows = ((k.keyword, k.remark, k.distance, _landings(k)) for k in audit.keywords)
+        print_table(["keyword", "advice", "distance", "lands on"], rows)
+        print(f"\n{shown(audit.kdr_summary)}\n")
     if audit.suggestions:
         suggested = (
             (one.keyword, one.chance, one.kdr, "the text" if one.in_text else "the corpus")
@@ -110,15 +104,3 @@ def _print(audit: "Audit") -> None:
 
 def _landings(advice: "KeywordAdvice") -> str:
     return ", ".join(dict.fromkeys(landing.on for landing in advice.lands_on))
-
-
-def _remarks(advice: "KeywordAdvice") -> str:
-    wording = {
-        "off_topic": "off-topic",
-        "redundant": f"redundant with “{advice.redundant_with}”",
-        "unknown": f"unknown to the vectors: {', '.join(advice.unknown_words)}",
-    }
-    remarks = [wording[flag] for flag in advice.flags]
-    if advice.not_counted and not remarks:
-        remarks = [f"not counted: {advice.not_counted}"]
-    return "; ".join(remarks)

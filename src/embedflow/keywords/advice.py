@@ -31,7 +31,11 @@ class Landing:
 class KeywordAdvice:
     keyword: str
     flags: list[str]
-    """Any of `off_topic`, `redundant` and `unknown`."""
+    """Any of `off_topic`, `redundant`, `misspelt` and `unknown`."""
+    remark: str | None
+    """The flags in plain words, or else why it was not judged or counted."""
+    usual_form: str | None
+    """How the corpus writes a misspelt or broken keyword."""
     distance: float | None
     """One-sided RWMD to the text: 0 if all its words are there."""
     lands_on: list[Landing]
@@ -114,10 +118,18 @@ def advise(
             "redundant": twin is not None,
             "unknown": is_term and unknown[place],
         }
+        wording = {
+            "off_topic": "seems off-topic",
+            "redundant": f"repeats “{given[twin or 0]}”",
+            "unknown": f"unknown to the corpus: {', '.join(unknown[place])}",
+        }
+        flags = [flag for flag, is_raised in raised.items() if is_raised]
         advice.append(
             KeywordAdvice(
                 keyword,
-                [flag for flag, is_raised in raised.items() if is_raised],
+                flags,
+                "; ".join(map(wording.__getitem__, flags)) or _NOT_COUNTED.get(status[place]),
+                None,
                 round(float(np.mean([to.distance for to in lands_on])), 4) if lands_on else None,
                 lands_on,
                 None if np.isnan(scores[place]) else round(float(scores[place]), 3),
@@ -127,6 +139,19 @@ def advise(
             )
         )
     return advice
+
+
+def headline(advice: list[KeywordAdvice], *, has_topics: bool) -> str:
+    """What to do about a list. `has_topics` tells whether it was checked for off-topic keywords."""
+    n, flagged = len(advice), sum(bool(one.flags) for one in advice)
+    if not n:
+        return "No keywords were given."
+    if flagged:
+        need = "needs" if flagged == 1 else "need"
+        return f"{flagged} of {n} keyword{'s' * (n > 1)} {need} a look."
+    if not has_topics:
+        return "The keywords could not be checked against the text."
+    return f"None of the {n} keywords needs a look." if n > 1 else "The keyword needs no look."
 
 
 def _landings(known: Ragged, text: np.ndarray, lexicon: Lexicon, cost: str) -> list[list[Landing]]:

@@ -14,7 +14,7 @@ from embedflow.corpus.journals import journal_rows
 from embedflow.corpus.manuscripts import AnyManuscripts, Manuscripts, manuscript_table
 from embedflow.errors import InputError
 from embedflow.fields import KEYWORD_COLUMNS, TEXT_COLUMNS
-from embedflow.keywords.advice import KeywordAdvice, advise
+from embedflow.keywords.advice import KeywordAdvice, advise, headline
 from embedflow.keywords.composing import ContextMap
 from embedflow.keywords.encoding import Encoded, ManuscriptEncoder
 from embedflow.keywords.kdr import Measure, Scoring, score_lists
@@ -69,6 +69,13 @@ class Audit:
     title: str | None
     run: str
     keyword_source: str
+    headline: str
+    """What to do, such as "2 of 5 keywords need a look."."""
+    n_flagged: int
+    notices: list[str]
+    """What limits the advice, such as a text that is not English or an unknown journal."""
+    kdr_summary: str
+    """The KDR spelled out, with its place among comparable lists and its `meaning`."""
     kdr: float | None
     numerator: float | None
     denominator: float | None
@@ -92,6 +99,15 @@ def judged(percentile: float | None, doubt: str | None) -> tuple[str | None, str
         return None, f"No verdict: {doubt or 'the corpus has too few comparable lists'}."
     verdict = "low" if percentile < LOW else "high" if percentile > HIGH else "typical"
     return verdict, _MEANINGS[verdict]
+
+
+def _kdr_summary(score: dict[str, Any], meaning: str) -> str:
+    if score["kdr"] is None:
+        return f"There is no Keyword Distance Ratio (KDR). {meaning}"
+    summary = f"The Keyword Distance Ratio (KDR) is {score['kdr']:.3f}"
+    if score["percentile"] is not None:
+        summary += f", at percentile {score['percentile']:.0f} among {described(score)}"
+    return f"{summary}. {meaning}"
 
 
 @dataclass(frozen=True)
@@ -164,7 +180,7 @@ class Auditor:
         ]
         added = [[proposal.words for proposal in own] for own in proposals]
         extended = self.encoder.extend(encoded, added) if any(added) else encoded
-        rows = batch.select("id", "title", "keywords", "keyword_source").to_dicts()
+        rows = batch.select("id", "title", "keywords", "keyword_source", "journal").to_dicts()
         yield from map(self._answer, rows, encoded, scores, proposals, extended)
 
     def _answer(
@@ -183,19 +199,25 @@ class Auditor:
         variants = [[*range(n_given), place] for place in added] + [[*range(n_given), *added]]
         *each, together = self._scores(extended, variants)["kdr"] if proposals else [None]
         verdict, meaning = judged(score["percentile"], score["doubt"])
+        advice = advise(manuscript["keywords"], article, status, lexicon, model, self.settings.cost)
+        notices = []
+        if manuscript["journal"] and score["journal"] is None:
+            notices.append(f"The corpus has no journal “{manuscript['journal']}”.")
         return Audit(
             id=manuscript["id"],
             title=manuscript["title"],
             run=self.run,
             keyword_source=manuscript["keyword_source"],
+            headline=headline(advice, has_topics=model is not None),
+            n_flagged=sum(bool(one.flags) for one in advice),
+            notices=notices,
+            kdr_summary=_kdr_summary(score, meaning),
             **{name: score[name] for name in _SUMS},
             percentile=score["percentile"],
             compared_with=verdict and described(score),
             verdict=verdict,
             meaning=meaning,
-            keywords=advise(
-                manuscript["keywords"], article, status, lexicon, model, self.settings.cost
-            ),
+            keywords=advice,
             suggestions=[
                 SuggestedKeyword(proposal.keyword, proposal.chance, proposal.in_text, kdr)
                 for proposal, kdr in zip(proposals, each, strict=True)
