@@ -5,16 +5,20 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from embedflow.api import Run, list_runs, open_finder, open_run, plan, run
+    from embedflow.corpus.manuscripts import Manuscripts
     from embedflow.errors import InputError
     from embedflow.finder.filters import JournalFilter
     from embedflow.finder.finder import Finder
     from embedflow.settings.loading import load_settings
     from embedflow.settings.model import Settings
+    from embedflow.sheets.answers import AnswerSheet
 
 __all__ = [
+    "AnswerSheet",
     "Finder",
     "InputError",
     "JournalFilter",
+    "Manuscripts",
     "Run",
     "Settings",
     "list_runs",
@@ -26,9 +30,11 @@ __all__ = [
 ]
 
 _MODULES = {
+    "AnswerSheet": "sheets.answers",
     "Finder": "finder.finder",
     "InputError": "errors",
     "JournalFilter": "finder.filters",
+    "Manuscripts": "corpus.manuscripts",
     "Settings": "settings.model",
     "load_settings": "settings.loading",
 }

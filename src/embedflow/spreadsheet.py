@@ -1,19 +1,40 @@
 """CSV files that are safe to open in a spreadsheet."""
 
 import csv
+import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from embedflow.characters import whole_characters
+
 if TYPE_CHECKING:
     import polars as pl
 
+ENCODING = "utf-8-sig"
+"""Excel takes a CSV file for UTF-8 only by its byte order mark."""
+
 _FORMULA_STARTS = "=+-@\t\r"
+_NUMBER = re.compile(r"[-+](?:[0-9][0-9.,]*(?:[eE][-+]?[0-9]+)?%?)?")
 
 
 def as_text(cell: str) -> str:
     """The cell, with an apostrophe before it if a spreadsheet would take it for a formula."""
     return f"'{cell}" if cell.startswith(tuple(_FORMULA_STARTS)) else cell
+
+
+def number_or_text(cell: str) -> str:
+    """As `as_text`, for a cell that may be a signed number or a lone dash."""
+    return cell if _NUMBER.fullmatch(cell) else as_text(cell)
+
+
+def cell_text(value: object) -> str:
+    """A value of a workbook, Polars or pandas, as a CSV file has it."""
+    if isinstance(value, Iterable) and not isinstance(value, str | bytes | dict):
+        return "; ".join(map(cell_text, value))
+    return whole_characters(
+        int(value) if isinstance(value, float) and value.is_integer() else value
+    )
 
 
 def write_csv(table: "pl.DataFrame", path: Path) -> None:

@@ -1,12 +1,14 @@
 """`embedflow keywords`."""
 
 from argparse import ArgumentParser, Namespace
+from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from embedflow.characters import whole_characters
-from embedflow.cli.options import add_chosen_run, add_reading, reading_from, run_from
-from embedflow.cli.questions import print_json, print_notes
+from embedflow.cli.options import add_chosen_run, add_reading, run_from
+from embedflow.cli.questions import FILES_HELP, add_output, deliver, files_from
 from embedflow.cli.tables import print_table, shown
 from embedflow.errors import InputError
 
@@ -17,7 +19,7 @@ if TYPE_CHECKING:
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("files", nargs="*", metavar="FILE", help="manuscripts, in any input format")
+    parser.add_argument("files", nargs="*", metavar="FILE", help=FILES_HELP)
     parser.add_argument("--abstract", help="of one manuscript")
     parser.add_argument(
         "--keywords", metavar='"A; B"', help="its keywords; none to get suggestions"
@@ -38,41 +40,45 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--suggestions", type=int, default=5, metavar="N", help="how many to give (default: 5)"
     )
-    parser.add_argument("--json", action="store_true", help="print a list of objects")
+    add_output(parser)
     add_reading(parser)
     add_chosen_run(parser)
 
 
 def execute(arguments: Namespace) -> None:
     typed = (arguments.abstract, arguments.keywords, arguments.title, arguments.full_text)
-    if any(value is not None for value in typed) == bool(arguments.files):
+    if not arguments.files and all(value is None for value in typed):
         raise InputError("Give either --abstract and --keywords, or files of manuscripts.")
     run = run_from(arguments, "kdr")
     from embedflow.keywords.auditor import auditor_of
 
     auditor = auditor_of(run)
-    audits = auditor.audit_all(
-        _manuscripts(arguments, auditor), source=arguments.source, suggestions=arguments.suggestions
-    )
-    if arguments.json:
-        print_json(audits)
-        return
-    for audit in audits:
-        _print(audit)
-    print(f"From run {shown(run.id)}.")
+    read = _manuscripts(arguments, auditor)
+    audits = auditor.audit_all(read, source=arguments.source, suggestions=arguments.suggestions)
+
+    def show(audits: Iterable["Audit"]) -> None:
+        for audit in audits:
+            _print(audit)
+        print(f"From run {shown(run.id)}.")
+
+    deliver(arguments, read, audits, show)
 
 
 def _manuscripts(arguments: Namespace, auditor: "Auditor") -> "Manuscripts":
     import polars as pl
 
-    from embedflow.corpus.manuscripts import Manuscripts
     from embedflow.keywords.auditor import typed_manuscript
 
     if arguments.files:
-        read = Manuscripts.from_files(arguments.files, auditor.reading | reading_from(arguments))
-        print_notes(read.notes)
+        if arguments.full_text:
+            raise InputError("Give either --full-text with --abstract, or files of manuscripts.")
+        read = files_from(arguments, auditor.reading, keywords=arguments.keywords)
         journal = whole_characters(arguments.journal)
-        return Manuscripts(read.table.with_columns(journal=pl.lit(journal))) if journal else read
+        return (
+            replace(read, table=read.table.with_columns(journal=pl.lit(journal)))
+            if journal
+            else read
+        )
     if arguments.source:
         raise InputError("--source chooses among the keywords of files, and none was given.")
     try:

@@ -1,6 +1,7 @@
 """`embedflow recommend`."""
 
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -22,7 +23,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--references",
         type=Path,
         metavar="FILE",
-        help="of one manuscript: as text in any usual style, BibTeX, RIS or DOIs",
+        help="of one manuscript: in Word, PDF or text, in any usual style, or BibTeX, RIS or DOIs",
     )
     parser.add_argument("--top", type=int, default=10, metavar="N", help="journals (default: 10)")
     parser.add_argument(
@@ -42,8 +43,8 @@ def execute(arguments: Namespace) -> None:
         raise InputError(
             "Give one of these: a manuscript (--title, --abstract), files of them, or --export."
         )
-    if arguments.references and (arguments.files or not is_asked):
-        raise InputError("--references goes with --title and --abstract. A file has a column.")
+    if arguments.export and (arguments.references or arguments.out):
+        raise InputError("--references and --out go with a manuscript, not with --export.")
     finder = questions.finder_from(arguments)
     if arguments.export:
         finder.export(arguments.export)
@@ -51,44 +52,38 @@ def execute(arguments: Namespace) -> None:
         return
 
     selection = questions.selection_from(arguments, finder)
-    references = _text_of(arguments.references) if arguments.references else ""
+    references = _references_in(arguments.references) if arguments.references else None
     manuscripts = questions.manuscripts_from(arguments, finder, references)
-    if references and not manuscripts.table["references"].count():
-        raise InputError(f"No reference was found in {arguments.references}.")
     if manuscripts.table["references"].count() and not finder.reads_references:
         from embedflow.finder.answers import TOO_OLD_FOR_REFERENCES
 
         questions.print_notes([TOO_OLD_FOR_REFERENCES])
-    evidence = arguments.evidence
+    evidence, size = arguments.evidence, len(manuscripts.table)
+    is_shown = arguments.json or arguments.all or size == 1
     answers = finder.recommend_all(
         manuscripts,
         top=arguments.top,
         among=selection,
         size_prior=arguments.size_prior,
-        evidence=len(manuscripts.table) <= _MOST_WITH_EVIDENCE if evidence is None else evidence,
+        evidence=is_shown and size <= _MOST_WITH_EVIDENCE if evidence is None else evidence,
     )
-    if arguments.json:
-        questions.print_json(answers)
-        return
     n_allowed, n_journals = len(selection.journals), len(finder.journals)
-    for answer in answers:
-        print(*_lines(answer, is_filtered=n_allowed < n_journals), "", sep="\n")
     filtered = f"{n_allowed:,} of " if n_allowed < n_journals else ""
-    print(f"Chosen among {filtered}{n_journals:,} journals, from run {shown(finder.run)}.")
+
+    def show(answers: Iterable["Answer"]) -> None:
+        for answer in answers:
+            print(*_lines(answer, is_filtered=bool(filtered)), "", sep="\n")
+        print(f"Chosen among {filtered}{n_journals:,} journals, from run {shown(finder.run)}.")
+
+    questions.deliver(arguments, manuscripts, answers, show)
 
 
-def _text_of(path: Path) -> str:
-    from embedflow.corpus.readers.source import Source, Unreadable
-    from embedflow.corpus.references import MOST_CHARACTERS
+def _references_in(path: Path) -> list[str]:
+    from embedflow.corpus.documents.files import references_in
 
-    source = Source(path.expanduser())
-    try:
-        if source.head and source.encoding is None:
-            raise Unreadable("this is not text. Save the references as plain text, BibTeX or RIS")
-        with source.text() as text:
-            return text.read(MOST_CHARACTERS + 1) or " "
-    except Unreadable as error:
-        raise InputError(f"{path}: {error}.") from None
+    if references := references_in(path):
+        return references
+    raise InputError(f"No reference was found in {path}.")
 
 
 def _lines(answer: "Answer", *, is_filtered: bool) -> list[str]:

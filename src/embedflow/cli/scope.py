@@ -6,19 +6,18 @@ from typing import TYPE_CHECKING
 
 from embedflow.cli import questions
 from embedflow.cli.tables import print_table, shown
+from embedflow.errors import InputError
 
 if TYPE_CHECKING:
     from embedflow.finder.answers import Fit
     from embedflow.finder.finder import Finder
 
-_TITLE_WIDTH = 50
-
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--journal",
-        required=True,
-        help="its name or ISSN; without manuscripts, its nearest competitors are listed",
+        help="its name or ISSN (default: each row's own); without manuscripts, its nearest "
+        "competitors are listed",
     )
     questions.add_question(parser)
     parser.add_argument(
@@ -31,37 +30,46 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def execute(arguments: Namespace) -> None:
     has_submissions = questions.has_manuscripts(arguments)
+    if arguments.journal is None and not arguments.files:
+        raise InputError("Name a --journal, or give a table of submissions with a journal column.")
+    if arguments.out and not has_submissions:
+        raise InputError("--out saves the answers to submissions, and none was given.")
     finder = questions.finder_from(arguments)
-    (_print_fits if has_submissions else _print_competitors)(finder, arguments)
+    (_check_fits if has_submissions else _print_competitors)(finder, arguments)
 
 
-def _print_fits(finder: "Finder", arguments: Namespace) -> None:
+def _check_fits(finder: "Finder", arguments: Namespace) -> None:
+    submissions = questions.manuscripts_from(arguments, finder)
     fits = finder.scope(
         arguments.journal,
-        questions.manuscripts_from(arguments, finder),
+        submissions,
         top=3 if arguments.top is None else arguments.top,
         among=questions.selection_from(arguments, finder),
         size_prior=arguments.size_prior,
     )
-    if arguments.json:
-        questions.print_json(fits)
+    questions.deliver(arguments, submissions, fits, lambda some: _print_fits([*some]))
+
+
+def _print_fits(fits: list["Fit"]) -> None:
+    is_one_journal = len({fit.journal for fit in fits}) == 1
+    header = ["id", "title", "journal", "percentile", "journal's rank", "verdict"]
+    rows = [
+        [f.id, questions.shortened(f.title), f.journal, _percentile(f), f.rank, _verdict(f)]
+        for f in fits
+    ]
+    if not is_one_journal:
+        print_table(header, rows)
+        print(f"\nPercentiles are among each journal's articles, from run {shown(fits[0].run)}.")
         return
-    rows = (
-        (fit.id, _shortened(fit.title), _percentile(fit), fit.rank, _verdict(fit)) for fit in fits
-    )
-    print_table(["id", "title", "percentile", "journal's rank", "verdict"], rows)
+    print_table([*header[:2], *header[3:]], ([*row[:2], *row[3:]] for row in rows))
     compared, borrowed = max((fit.compared_with, fit.borrowed) for fit in fits)
     among = f"{compared - borrowed:,} of its held-out articles"
     among += f" and {borrowed:,} of journals of its size" if borrowed else ""
     print(
         f"\nMisfits for {shown(fits[0].journal)}: {sum(fit.misfit for fit in fits):,} of "
         f"{len(fits):,}. {f'Percentiles are among {among}, from' if compared else 'From'} run "
-        f"{shown(finder.run)}."
+        f"{shown(fits[0].run)}."
     )
-
-
-def _shortened(title: str | None) -> str | None:
-    return title[: _TITLE_WIDTH - 3] + "..." if title and len(title) > _TITLE_WIDTH else title
 
 
 def _percentile(fit: "Fit") -> int | None:

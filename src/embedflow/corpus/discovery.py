@@ -24,6 +24,7 @@ DOCUMENTS = re.compile(
     r"|.*\.(md|rst|pdf|docx?|pptx?|png|jpe?g|gif|svg|py|r|rmd|ipynb|toml|ya?ml|log)",
     flags=re.IGNORECASE,
 )
+_MANUSCRIPTS = re.compile(r"(?!(readme|licen[cs]e)\.).*\.(pdf|docx?|md)", flags=re.IGNORECASE)
 # Hidden files, the lock files of open workbooks, and what macOS adds to archives.
 UNSEEN = (".", "~$", "__MACOSX")
 _MOST_LISTED = 5
@@ -35,26 +36,34 @@ class Discovery:
     passed_over: list[tuple[Path, str]]
     companions: list[Path]
     """The files about journals."""
+    named: frozenset[Path] = frozenset()
+    """The files that were named outright."""
 
 
-def discover(inputs: Sequence[str | Path], others: Sequence[Path] = ()) -> Discovery:
+def discover(
+    inputs: Sequence[str | Path], others: Sequence[Path] = (), *, documents: bool = False
+) -> Discovery:
     """Each file once, in the order given. Files named outright are never passed over.
 
-    `others` are known to hold no articles, though they may lie in an input folder.
+    `others` are known to hold no articles, though they may lie in an input folder. With
+    `documents`, those that may be manuscripts are files to read.
     """
+    outright = set()
     known = {path.expanduser().resolve() for path in others}
     found: dict[Path, tuple[Path, str | None]] = {}
     for given in inputs:
         path = Path(given).expanduser().absolute()
         if path.is_file():
             found[path.resolve()] = (path, None)
+            outright.add(path)
             continue
         if path.exists() and not path.is_dir():
             raise InputError(f"{given} is a pipe or a device. Save its content as a file.")
         matches = _children(path) if path.is_dir() else _matches(given)
         for match, reason in _walk(matches, {path.resolve()}):
+            is_wanted = documents and _MANUSCRIPTS.fullmatch(match.name) and match.is_file()
             if match.resolve() not in known:
-                found.setdefault(match.resolve(), (match, reason))
+                found.setdefault(match.resolve(), (match, None if is_wanted else reason))
     files = [path for path, reason in found.values() if reason is None]
     companions = [p for p in files if JOURNAL_FACTS in p.name or JOURNAL_SIZES in p.name]
     files = [path for path in files if path not in companions]
@@ -62,7 +71,7 @@ def discover(inputs: Sequence[str | Path], others: Sequence[Path] = ()) -> Disco
         named = ", ".join(map(str, inputs)) or "the input"
         raise InputError(f"There is no file of articles in {named}.")
     passed_over = [(path, reason) for path, reason in found.values() if reason]
-    return Discovery(files, passed_over, companions)
+    return Discovery(files, passed_over, companions, frozenset(outright))
 
 
 def bundles(sizes: Sequence[int]) -> list[list[int]]:

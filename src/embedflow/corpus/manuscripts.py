@@ -4,8 +4,8 @@ The readers are slow to import, so a typed manuscript does without them.
 """
 
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol, Self, runtime_checkable
 
@@ -24,9 +24,15 @@ from embedflow.errors import InputError
 from embedflow.fields import KEYWORD_COLUMNS
 
 if TYPE_CHECKING:
+    from embedflow.corpus.discovery import Discovery
+    from embedflow.corpus.documents.files import Document
     from embedflow.settings.model import CorpusSettings
 
-_RECORD = pl.Schema({**ARTICLE, "file": pl.String(), **SKIPPED})
+ALL_KEYWORDS = pl.concat_list(pl.col(KEYWORD_COLUMNS.values()).fill_null([])).alias("keywords")
+
+_RECORD = pl.Schema({**ARTICLE, "file": pl.String(), **SKIPPED, "path": pl.String()})
+_IS_FILE = (pl.col("record").is_null() | (pl.col("id") == pl.col("file"))).alias("is_file")
+_NO_TEXT = "No record has a title or an abstract."
 
 
 @runtime_checkable
@@ -39,12 +45,33 @@ class Frame(Protocol):
     def __getitem__(self, column: Any, /) -> Any: ...
 
 
+@dataclass(frozen=True, slots=True)
+class Origin:
+    """Where a manuscript was read. `record` counts from 1, and `fault` is why it has no text."""
+
+    path: Path
+    record: int
+    fault: str | None = None
+    is_document: bool = False
+    """Whether its parts were found by their look, so that the user should see them."""
+    doubts: tuple[str, ...] = ()
+    """On the parts of a document that were not found, or only guessed."""
+
+
 @dataclass(frozen=True)
 class Manuscripts:
     table: pl.DataFrame
     """In the article schema. A row without text keeps its place, so that answers line up."""
     notes: tuple[str, ...] = ()
     """On the files and records that could not be used."""
+    origins: tuple[Origin, ...] = ()
+    """One for each row, if they come from files."""
+    files: tuple[Path, ...] = ()
+    """All that were given, with those that held no manuscript."""
+    reading: Mapping[str, Any] = field(default_factory=dict)
+    """The settings that read those files."""
+    frame: Frame | None = None
+    """The user's own, if they come from one."""
 
     @classmethod
     def from_text(
@@ -81,25 +108,74 @@ class Manuscripts:
         layout = identify("table", set(map(name_key, names)), {})
         if layout is None:
             raise InputError(f"The table needs a title or an abstract column: it has {[*names]}.")
+        given = frame
         if not isinstance(frame, pl.DataFrame):
             # Cell by cell, as a column of pandas may mix texts, numbers and NaN.
             cells = {text: [*map(_cell, frame[name])] for text, name in names.items()}
             frame = pl.DataFrame(cells, schema=dict.fromkeys(cells, pl.String))
         if frame.is_empty():
-            return cls(ARTICLE.to_frame())
-        return cls(to_articles(frame, layout, "").select(*ARTICLE))
+            return cls(ARTICLE.to_frame(), frame=given)
+        return cls(to_articles(frame, layout, "").select(*ARTICLE), frame=given)
 
     @classmethod
-    def from_files(cls, inputs: Sequence[str | Path], reading: Mapping[str, Any]) -> Self:
-        """`reading` holds settings by key, such as `corpus.columns`."""
+    def from_files(
+        cls, inputs: str | Path | Sequence[str | Path], reading: Mapping[str, Any] | None = None
+    ) -> Self:
+        """Documents, and records in any input format. `reading` holds settings by key."""
+        from embedflow.corpus.discovery import discover
+        from embedflow.corpus.documents.files import sorted_out
         from embedflow.settings.loading import load_settings
 
-        records = _records(inputs, load_settings(overrides=reading).corpus)
+        settings = load_settings(overrides=reading).corpus
+        found = discover([inputs] if isinstance(inputs, str | Path) else inputs, documents=True)
+        documents, others = sorted_out(found, settings)
+        records = pl.concat([_records(others, settings), *map(_record_of, documents)])
+        _check_any_text(records)
+        skipped = records.drop_nulls("reason")
         notes = (
-            printable(f"{file}{'' if record is None else f', record {record}'}: {reason}")
-            for file, record, reason in _skipped(records).rows()
+            printable(f"{file}{'' if is_whole else f', record {record}'}: {reason}")
+            for file, record, reason, is_whole in skipped.select("file", *SKIPPED, _IS_FILE).rows()
         )
-        return cls(records.drop_nulls("record").select(*ARTICLE), tuple(notes))
+        paths = {whole_characters(path): path for path in found.files}
+        places = {name: place for place, name in enumerate(paths)}
+        records = records.drop_nulls("record").sort(
+            pl.col("path").replace_strict(places), maintain_order=True
+        )
+        doubts = {(whole_characters(d.path), d.record): d.parts.doubts for d in documents}
+        origins = (
+            Origin(paths[path], n, fault, (path, n) in doubts, doubts.get((path, n), ()))
+            for path, n, fault in records.select("path", *SKIPPED).rows()
+        )
+        table = records.select(*ARTICLE)
+        return cls(table, tuple(notes), tuple(origins), tuple(found.files), reading or {})
+
+    def as_read(self) -> Iterator[dict[str, Any]]:
+        """Each one's abstract, keywords and references."""
+        references = pl.col("references").fill_null([])
+        return self.table.select("abstract", ALL_KEYWORDS, references).iter_rows(named=True)
+
+    def corrected(
+        self,
+        *,
+        title: str | None = None,
+        abstract: str | None = None,
+        keywords: str | Sequence[str] | None = None,
+        references: str | Sequence[str] | None = None,
+    ) -> Self:
+        """One manuscript, with these in place of what was read."""
+        given = {"title": title, "abstract": abstract, "references": references}
+        names = [name for name, value in given.items() if value is not None]
+        names += [] if keywords is None else KEYWORD_COLUMNS.values()
+        if not names:
+            return self
+        if len(self.table) != 1:
+            raise InputError(f"Only one manuscript can be corrected, not {len(self.table):,}.")
+        typed = self.from_text(title, abstract, keywords or (), references=references or ())
+        origins = tuple(
+            replace(each, doubts=tuple(d for d in each.doubts if not any(n in d for n in names)))
+            for each in self.origins
+        )
+        return replace(self, table=self.table.with_columns(*typed.table[names]), origins=origins)
 
 
 AnyManuscripts = Manuscripts | Frame | str | Path | Sequence[str | Path]
@@ -111,7 +187,7 @@ def manuscript_table(given: AnyManuscripts, reading: Mapping[str, Any]) -> pl.Da
         return given.table
     if isinstance(given, Frame):
         return Manuscripts.from_frame(given).table
-    read = Manuscripts.from_files([given] if isinstance(given, str | Path) else given, reading)
+    read = Manuscripts.from_files(given, reading)
     for note in read.notes:
         warnings.warn(note, stacklevel=3)
     return read.table
@@ -121,35 +197,60 @@ def read_manuscripts(
     inputs: Sequence[str | Path], settings: "CorpusSettings | None" = None
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The usable articles, with `file` and `record`; and file, record and reason of the rest."""
+    from embedflow.corpus.discovery import discover
     from embedflow.settings.model import CorpusSettings
 
-    records = _records(inputs, settings or CorpusSettings())
-    return records.filter(pl.col("reason").is_null()).drop("reason"), _skipped(records)
+    records = _records(discover(inputs), settings or CorpusSettings())
+    _check_any_text(records)
+    return records.filter(pl.col("reason").is_null()).drop("reason", "path"), _skipped(records)
 
 
-def _records(inputs: Sequence[str | Path], settings: "CorpusSettings") -> pl.DataFrame:
+def _records(found: "Discovery", settings: "CorpusSettings") -> pl.DataFrame:
     """Every record in order. Then each file that was passed over, with a null `record`."""
-    from embedflow.corpus.discovery import discover
     from embedflow.corpus.ingest import Reading
 
-    found = discover(inputs)
-    reading, names = Reading(found.files, settings), pl.Series([path.name for path in found.files])
+    reading = Reading(found.files, settings)
+    names = pl.Series([whole_characters(path.name) for path in found.files], dtype=pl.String)
+    paths = pl.Series(map(whole_characters, found.files), dtype=pl.String)
     parts = [_RECORD.to_frame()]
     for batch in list(reading.batches()):
         both = pl.concat([batch.articles, batch.skipped], how="diagonal").sort("file", "record")
         both = both.filter(~pl.col("file").is_in(list(reading.passed_over)))
-        parts.append(both.with_columns(file=names.gather(both["file"])).select(*_RECORD))
+        both = both.with_columns(file=names.gather(both["file"]), path=paths.gather(both["file"]))
+        parts.append(both.select(*_RECORD))
     passed_over = [
         *found.passed_over,
         *((found.files[n], why) for n, why in reading.passed_over.items()),
     ]
-    if not any(part["reason"].has_nulls() for part in parts):
-        causes = [f"{path}: {reason}." for path, reason in passed_over]
-        raise InputError(" ".join(["No record has a title or an abstract.", *causes]))
-    unread = [{"file": path.name, "reason": reason} for path, reason in passed_over]
+    unread = [
+        {"file": whole_characters(path.name), "path": whole_characters(path), "reason": reason}
+        for path, reason in passed_over
+    ]
     unread += [{"file": "Note", "reason": note} for note in reading.notes]
     records = pl.concat([*parts, pl.DataFrame(unread, schema=_RECORD)])
     return records.with_columns(pl.coalesce("id", pl.format("{}:{}", "file", "record")))
+
+
+def _record_of(document: "Document") -> pl.DataFrame:
+    parts, name = document.parts, whole_characters(document.name)
+    read = Manuscripts.from_text(parts.title, parts.abstract, parts.keywords).table
+    return read.with_columns(
+        id=pl.lit(name),
+        references=pl.Series([parts.references or None], dtype=ARTICLE["references"]),
+        file=pl.lit(name),
+        record=pl.lit(document.record, pl.Int64),
+        reason=pl.lit(document.fault, pl.String),
+        path=pl.lit(whole_characters(document.path)),
+    )
+
+
+def _check_any_text(records: pl.DataFrame) -> None:
+    if records["reason"].has_nulls():
+        return
+    unread = records.filter(_IS_FILE).drop_nulls("path").select("path", "reason").rows()
+    causes = [f"{path}: {reason}." for path, reason in unread]
+    opening = [] if records["record"].count() == len(unread) > 0 else [_NO_TEXT]
+    raise InputError(" ".join([*opening, *causes]))
 
 
 def _skipped(records: pl.DataFrame) -> pl.DataFrame:

@@ -99,13 +99,14 @@ class Fit:
 
     `percentile` places it among `compared_with` held-out articles: the journal's own, and for a
     small one `borrowed` from journals of its size. `rank` is the journal's place among all
-    candidates. A misfit has `better_homes`, or a `reason` why there are none.
+    candidates. A misfit has `better_homes`, or a `reason` why there are none. If the finder
+    lacks the submission's own journal, `known_journal` is false and nothing was measured.
     """
 
     id: str | None
     title: str | None
     run: str
-    journal: str
+    journal: str | None
     misfit: bool
     reason: str | None = None
     percentile: float | None = None
@@ -116,6 +117,7 @@ class Fit:
     good_match: bool = True
     nearest: list[NearJournal] = field(default_factory=list)
     manuscript: Manuscript | None = None
+    known_journal: bool = True
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,8 @@
 """The questions that a fitted finder answers."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -10,10 +10,10 @@ import numpy as np
 import polars as pl
 
 from embedflow.citations.cited import UNMATCHED
+from embedflow.corpus.journals import journal_rows
 from embedflow.corpus.languages import detected
 from embedflow.corpus.manuscripts import AnyManuscripts, Manuscripts, manuscript_table
 from embedflow.errors import InputError
-from embedflow.fields import KEYWORD_COLUMNS
 from embedflow.finder import folder as files
 from embedflow.finder.answers import (
     NOTHING_FITS,
@@ -40,8 +40,16 @@ MISFIT_PERCENTILE = 10
 _LEAST_REAL_CHANCE = 0.02
 """Below it a journal is no home for a text, unless none is likelier."""
 _NEAREST = 5
+_NAMES_EXPLAINED = 20
+"""Each search for a like name reads all the candidates' names."""
 _MANUSCRIPTS_AT_ONCE = 2048
 _THREADS = 4
+
+
+@dataclass(frozen=True)
+class _UnknownJournal:
+    name: str | None
+    reason: str
 
 
 @dataclass(frozen=True)
@@ -148,23 +156,30 @@ class Finder:
 
     def scope(
         self,
-        journal: str,
-        submissions: AnyManuscripts,
+        journal: AnyManuscripts | None = None,
+        submissions: AnyManuscripts | None = None,
         *,
         top: int = 3,
         among: JournalFilter | AllowedJournals | None = None,
         size_prior: bool | None = None,
     ) -> list[Fit]:
-        """How well each submission's text fits the journal. `top` and `among` bound the homes."""
+        """How well each submission's text fits the journal. `top` and `among` bound the homes.
+
+        With the submissions alone, or None for the journal, each is checked against its own.
+        """
         _check_top(top)
-        number, allowed = self._number_of(journal), self.select(among).journals
-        own = self._folder.fits.filter(journal=number)
-        compared = [own.filter(title_only=only) for only in (False, True)]
-        if self._folder.model.journals.without_abstracts[number] > 0.5 or not len(compared[0]):
-            compared[0] = compared[1]
-        table = manuscript_table(submissions, self.reading)
+        if submissions is None:
+            journal, submissions = None, journal
+        if submissions is None or not isinstance(journal, str | None):
+            raise InputError("Give a journal's name and the submissions, or the submissions alone.")
+        named = None if journal is None else self._number_of(journal)
+        allowed, table = self.select(among).journals, manuscript_table(submissions, self.reading)
+        asked = iter(self._own_journals(table) if named is None else [named] * len(table))
+        peers_of = cache(self._peers)
         return [
-            self._fit(batch, row, number, compared, suggested)
+            self._fit(batch, row, own, peers_of(own), suggested)
+            if isinstance(own := next(asked), int)
+            else self._unchecked(batch, row, own)
             for batch in self._batches(table, size_prior, cites=False)
             for row, suggested in enumerate(self._suggest(batch, allowed, top))
         ]
@@ -188,6 +203,37 @@ class Finder:
 
     def _number_of(self, journal: str) -> int:
         return find_journal(self.journals, journal, self._folder.others)
+
+    def _own_journals(self, submissions: pl.DataFrame) -> list[int | _UnknownJournal]:
+        given = submissions.select("journal", "issn").unique(maintain_order=True)
+        if given.null_count().row(0) == (1, 1) and len(given) == 1:
+            raise InputError(
+                "No submission names its journal. Name one for all with --journal, or the column "
+                "that has them with --set corpus.columns.journal=NAME."
+            )
+        by_name, by_issn = (journal_rows(self.journals, column) for column in given)
+        found: dict[tuple[Any, ...], int | _UnknownJournal] = {}
+        explained = 0
+        for own, number in zip(given.rows(), by_name.fill_null(by_issn), strict=True):
+            name = own[0] or own[1]
+            reason = "The row names no journal."
+            if name and number is None:
+                reason = f"{name!r} is not among the finder's {len(self.journals):,} journals."
+                try:
+                    if (explained := explained + 1) <= _NAMES_EXPLAINED:
+                        self._number_of(name)
+                except InputError as error:
+                    reason = str(error)
+            found[own] = _UnknownJournal(name, reason) if number is None else number
+        return [found[own] for own in submissions.select("journal", "issn").rows()]
+
+    def _peers(self, journal: int) -> list[pl.DataFrame]:
+        """The held-out articles that a text is compared with, and those for a title alone."""
+        own = self._folder.fits.filter(journal=journal)
+        compared = [own.filter(title_only=only) for only in (False, True)]
+        if self._folder.model.journals.without_abstracts[journal] > 0.5 or not len(compared[0]):
+            compared[0] = compared[1]
+        return compared
 
     def _profile(self, journal: int) -> JournalProfile:
         if journal not in self._profiles:
@@ -235,7 +281,7 @@ class Finder:
             return "None of its words is in the corpus's articles."
         return "The text is on another subject: few of its words are typical of the corpus."
 
-    def _nearest(self, batch: _Batch, row: int, suggested: Mapping[int, Any]) -> list[NearJournal]:
+    def _nearest(self, batch: _Batch, row: int, suggested: Iterable[int]) -> list[NearJournal]:
         names, publishers = self._names
         journals = [*suggested][:_NEAREST] if batch.said.has_terms[row] else []
         return [NearJournal(names[j], publishers[j], self._profile(j)) for j in journals]
@@ -289,6 +335,10 @@ class Finder:
         reason = NOTHING_FITS if nothing_fits else None
         return answer(True, reason, another, journals, place, nothing_fits)
 
+    def _unchecked(self, batch: _Batch, row: int, journal: _UnknownJournal) -> Fit:
+        fit = Fit(*batch.names[row], self.run, journal.name, misfit=False, reason=journal.reason)
+        return replace(fit, manuscript=batch.read[row], known_journal=False)
+
     def _fit(
         self,
         batch: _Batch,
@@ -300,7 +350,7 @@ class Finder:
         named = (*batch.names[row], self.run, self._names[0][journal])
         fit = partial(Fit, *named, manuscript=batch.read[row])
         if reason := self._refusal(batch, row):
-            nearest = self._nearest(batch, row, suggested)
+            nearest = self._nearest(batch, row, [j for j in suggested if j != journal])
             return fit(misfit=True, reason=reason, good_match=False, nearest=nearest)
         logs = batch.ranking[row]
         rank = int(np.count_nonzero(logs > logs[journal])) + 1
@@ -321,10 +371,9 @@ class Finder:
 
 
 def _as_read(manuscripts: pl.DataFrame, matched: np.ndarray | None) -> list[Manuscript]:
-    keywords = pl.concat_list(pl.col(KEYWORD_COLUMNS.values()).fill_null([]))
-    rows = manuscripts.select("abstract", keywords, pl.col("references").fill_null([])).rows()
-    counts = [0] * len(rows) if matched is None else matched.tolist()
-    return [Manuscript(row[0], row[1], row[2], n) for row, n in zip(rows, counts, strict=True)]
+    counts = [0] * len(manuscripts) if matched is None else matched.tolist()
+    rows = zip(Manuscripts(manuscripts).as_read(), counts, strict=True)
+    return [Manuscript(**row, matched_references=count) for row, count in rows]
 
 
 def _check_top(top: int) -> None:

@@ -60,17 +60,17 @@ def records_in(source: Source, columns: Columns, notes: list[str]) -> Iterator[R
     """Of a file, or of each file in an archive. Those that are passed over are added to `notes`."""
     if program := _LIBRARIES.get(source.path.suffix.lower()):
         raise NotArticles(f"it is {program}'s own library. Export from it as RIS instead")
-    if not _is_archive(source):
-        yield from _reader_for(source)(source, columns)
+    if not is_archive(source):
+        yield from reader_for(source)(source, columns)
         return
     found, strays = False, []
     for name, member in _unpacked(source):
         try:
             if member is None:
                 raise NotArticles("not a file of articles")
-            if _is_archive(member):
+            if is_archive(member):
                 raise NotArticles("an archive within an archive: unpack it")
-            yield from _reader_for(member)(member, columns)
+            yield from reader_for(member)(member, columns)
             found = True
         except NotArticles as error:
             strays.append(f"Passed over {name} in an archive: {error}.")
@@ -81,7 +81,7 @@ def records_in(source: Source, columns: Columns, notes: list[str]) -> Iterator[R
     notes += strays
 
 
-def _reader_for(source: Source) -> Reader:
+def reader_for(source: Source) -> Reader:
     for mark, reader in _BY_FIRST_BYTES:
         if source.head.startswith(mark):
             return reader
@@ -112,7 +112,7 @@ def _something_else(source: Source, what: str) -> Exception:
     return NotArticles(what)
 
 
-def _is_archive(source: Source) -> bool:
+def is_archive(source: Source) -> bool:
     """Workbooks and documents are zip files too, and say what they are in a file of their own."""
     if not source.head.startswith(b"PK\x03\x04"):
         return False

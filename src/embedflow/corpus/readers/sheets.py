@@ -39,24 +39,37 @@ Score = Callable[[list[str]], int]
 
 
 @dataclass(frozen=True)
+class Saved:
+    """A sheet's rows as its file has them, the empty ones and those above the header included."""
+
+    rows: list[list[Any]]
+    """They grow as the sheet is read, so the last is the one just given."""
+    header_row: int
+    name: str | None = None
+    delimiter: str = ","
+
+
+@dataclass(frozen=True)
 class Sheet:
     syntax: str
     header: list[str]
     rows: Iterator[list[str]]
     """Those below the header that are not empty."""
+    saved: Saved | None = None
 
 
-def sheets(source: Source, score: Score) -> Iterator[Sheet]:
+def sheets(source: Source, score: Score, *, keep_saved: bool = False) -> Iterator[Sheet]:
     if source.head.startswith(WORKBOOK_MARKS):
-        yield from _workbook_sheets(source, score)
+        yield from _workbook_sheets(source, score, keep_saved)
         return
     csv.field_size_limit(RECORD_LIMIT)
     headers = {mark: _best_header(_top_rows(source.opening, mark), score) for mark in _DELIMITERS}
     mark = max(headers, key=lambda mark: headers[mark][0])
     _, place, header = headers[mark]
     with source.text() as text:
-        rows = _delimited_rows(text, mark, place, len(header))
-        yield Sheet(_DELIMITERS[mark], header, rows)
+        saved = Saved([], place, delimiter=mark) if keep_saved else None
+        rows = _delimited_rows(text, mark, place, len(header), saved)
+        yield Sheet(_DELIMITERS[mark], header, rows, saved)
 
 
 def _top_rows(opening: str, delimiter: str) -> list[list[str]]:
@@ -75,7 +88,7 @@ def _best_header(rows: list[list[str]], score: Score) -> tuple[tuple[int, int], 
 
 
 def _delimited_rows(
-    text: IO[str], delimiter: str, header_line: int, width: int
+    text: IO[str], delimiter: str, header_line: int, width: int, saved: Saved | None
 ) -> Iterator[list[str]]:
     ends_in_newline = True
     spanned: list[str] = []
@@ -96,6 +109,9 @@ def _delimited_rows(
 
     below = lines()
     deque(islice(below, header_line + 1), maxlen=0)
+    if saved:
+        above = [text.lstrip("\ufeff").rstrip("\n") for text in spanned]
+        saved.rows.extend(_top_rows("\n".join(above), delimiter))
     spanned.clear()
     reader = csv.reader(below, delimiter=delimiter, skipinitialspace=True)
     line, short_rows, is_short = header_line + 2, 0, False
@@ -107,10 +123,14 @@ def _delimited_rows(
                 break
             line = header_line + reader.line_num + 2
             swallowed = _swallowed_rows(spanned, delimiter, width) if len(spanned) > 1 else []
+            if saved and not swallowed:
+                saved.rows.append(_with_its_spaces(row, spanned, delimiter))
             spanned.clear()
-            if swallowed:
-                yield from swallowed
-            elif any(row) and row != ["```"]:
+            for mended in swallowed:
+                if saved:
+                    saved.rows.append(mended.copy())
+                yield mended
+            if not swallowed and any(row) and row != ["```"]:
                 is_short = len(row) < width
                 short_rows += is_short
                 yield row
@@ -118,6 +138,12 @@ def _delimited_rows(
         raise too_large(f"line {line:,}") from error
     if is_short and short_rows == 1 and not ends_in_newline:
         raise cut_short(f"line {line - 1:,}", "the last row lacks cells")
+
+
+def _with_its_spaces(row: list[str], lines: list[str], delimiter: str) -> list[str]:
+    spaced = next(csv.reader(lines, delimiter=delimiter), [])
+    is_same = [cell.lstrip(" ") for cell in spaced] == [cell.lstrip(" ") for cell in row]
+    return spaced if is_same else row.copy()
 
 
 def _swallowed_rows(lines: list[str], delimiter: str, width: int) -> list[list[str]]:
@@ -147,7 +173,7 @@ def _swallowed_rows(lines: list[str], delimiter: str, width: int) -> list[list[s
     return [] if is_sound else [[cell.replace("\0", '"') for cell in mended], *rows]
 
 
-def _workbook_sheets(source: Source, score: Score) -> Iterator[Sheet]:
+def _workbook_sheets(source: Source, score: Score, keep_saved: bool) -> Iterator[Sheet]:
     with source.binary() as stream:
         content = io.BytesIO(stream.read(WORKBOOK_LIMIT))
     try:
@@ -161,9 +187,25 @@ def _workbook_sheets(source: Source, score: Score) -> Iterator[Sheet]:
                 continue
             top = list(islice(_filled(sheet.iter_rows()), HEADER_ROWS)) or [[]]
             _, place, header = _best_header(top, score)
-            yield Sheet("Excel", header, islice(_filled(sheet.iter_rows()), place + 1, None))
+            if keep_saved:
+                yield _saved_sheet(name, sheet.to_python(skip_empty_area=False), place)
+            else:
+                yield Sheet("Excel", header, islice(_filled(sheet.iter_rows()), place + 1, None))
     except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
         raise Unreadable(f"the workbook is damaged, cut short or locked ({error})") from error
+
+
+def _saved_sheet(name: str, cells: list[list[Any]], filled_above: int) -> Sheet:
+    kept: list[list[Any]] = []
+
+    def keeping() -> Iterator[list[Any]]:
+        for row in cells:
+            kept.append(row)
+            yield row
+
+    rows = _filled(keeping())
+    header = next(islice(rows, filled_above, None), [])
+    return Sheet("Excel", header, rows, Saved(kept, len(kept) - 1, name))
 
 
 def _check_archive(archive: zipfile.ZipFile) -> None:

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
 from itertools import chain, islice
 
 from embedflow.corpus.advice import how_to_get
 from embedflow.corpus.readers.layouts import Columns, Layout, candidates, identify, name_key
 from embedflow.corpus.readers.records import Record, form_of
-from embedflow.corpus.readers.sheets import HEADER_ROWS, Sheet, sheets
+from embedflow.corpus.readers.sheets import HEADER_ROWS, Saved, Sheet, sheets
 from embedflow.corpus.readers.source import NotArticles, Source, Unreadable
 
 _NAMES_SHOWN = 8
@@ -30,12 +31,23 @@ def no_text_column(names: list[str], columns: Columns) -> Exception:
     )
 
 
-def read(source: Source, columns: Columns) -> Iterator[Record]:
-    def score(row: list[str]) -> int:
-        keys = set(map(name_key, (cell for cell in row if len(cell) < _LONGEST_NAME)))
-        layout = identify("table", keys, columns)
-        return len(layout.fields_among(keys)) if layout else 0
+def known_fields(row: list[str], columns: Columns) -> int:
+    """How many a would-be header names. None count without a title or an abstract."""
+    keys = set(map(name_key, (cell for cell in row if len(cell) < _LONGEST_NAME)))
+    layout = identify("table", keys, columns)
+    return len(layout.fields_among(keys)) if layout else 0
 
+
+def saved_sheets(source: Source, columns: Columns) -> Iterator[tuple[Saved, list[int]]]:
+    """Each sheet that `read` takes, with the row of each of its records."""
+    for sheet in sheets(source, partial(known_fields, columns=columns), keep_saved=True):
+        layout = identify("table", set(map(name_key, sheet.header)), columns)
+        if layout and (saved := sheet.saved):
+            yield saved, [len(saved.rows) - 1 for _ in _rows(sheet, sheet.rows, layout)]
+
+
+def read(source: Source, columns: Columns) -> Iterator[Record]:
+    score = partial(known_fields, columns=columns)
     found, others = False, []
     for sheet in sheets(source, score):
         layout = identify("table", set(map(name_key, sheet.header)), columns)

@@ -1,0 +1,1 @@
+"""Manuscripts as their authors save them: Word, PDF, LaTeX and plain text."""

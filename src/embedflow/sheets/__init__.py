@@ -1,0 +1,1 @@
+"""A batch's answers, beside the user's own rows."""
