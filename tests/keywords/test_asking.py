@@ -166,7 +166,9 @@ def test_the_command_starts_without_the_heavy_libraries(auditor, manuscripts, de
     ]
     arguments = ["keywords", *question, "--workspace", demo_run.layout.root]
     done = subprocess.run([*command, *arguments], capture_output=True, text=True, check=True)
-    assert json.loads(done.stdout) == [asdict(auditor.audit(one.abstract, one.keywords))]
+    (printed,) = json.loads(done.stdout)
+    assert printed["manuscript"]["abstract"] == one.abstract
+    assert printed.items() >= asdict(auditor.audit(one.abstract, one.keywords)).items()
     imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
     assert "polars" in imported
     assert not imported & {"numba", "scipy", "prefect", "sklearn", "gensim"}
@@ -180,7 +182,7 @@ def test_the_command_reads_files(articles, demo_run, tmp_path, capsys):
     answers = json.loads(capsys.readouterr().out)
     listed = [[advice["keyword"] for advice in answer["keywords"]] for answer in answers]
     assert listed == few["index_keywords"].fill_null([]).to_list()
-    main(arguments)
+    main([*arguments, "--all"])
     printed = capsys.readouterr().out
     assert printed.count("percentile") == 3
     assert all(text in printed for text in (*few["id"], few["author_keywords"][2][0], demo_run.id))

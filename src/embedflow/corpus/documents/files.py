@@ -134,10 +134,7 @@ def _kind(source: Source, settings: CorpusSettings) -> Kind | None:
         head = source.head
         if b"%PDF-" in head[:1024] or suffix == ".pdf":
             return "pdf"
-        if (suffix in _OTHER_PROGRAMS and not head.startswith(b"PK")) or suffix in (
-            ".odt",
-            ".pages",
-        ):
+        if suffix in _OTHER_PROGRAMS and _zipped_kind(source.path) != "word":
             return "other program"
         if head.startswith(_OLE):
             return "locked" if suffix in (".docx", ".docm") else None
