@@ -1,4 +1,5 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -51,3 +52,22 @@ def demo_run(demo_corpus, tmp_path_factory):
     return run_in_process(
         new_request([demo_corpus], workspace=tmp_path_factory.mktemp("workspace"))
     )
+
+
+@pytest.fixture(scope="module")
+def new_page():
+    """Opens a tab of Chromium, on a desktop or on a phone."""
+    from playwright.sync_api import expect, sync_playwright
+
+    if not shutil.which("chromium"):
+        pytest.skip("Chromium is not installed")
+    expect.set_options(timeout=30_000)
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+
+        def opened(*, phone=False):
+            size = {"width": 390, "height": 844} if phone else {"width": 1280, "height": 900}
+            return browser.new_context(viewport=size, is_mobile=phone, has_touch=phone).new_page()
+
+        yield opened
+        browser.close()

@@ -20,6 +20,14 @@ class Interval(NamedTuple):
         """1 or -1 if the whole interval is on one side of zero, else 0."""
         return int(self.low > 0) - int(self.high < 0)
 
+    def best_of(self, choices: int) -> "Interval":
+        """Widened so that it holds for one that the same data picked (Bonferroni)."""
+        if choices == 1 or math.isnan(self.low):
+            return self
+        wider = float(stdtrit(self.n - 1, 1 - 0.025 / choices) / stdtrit(self.n - 1, 0.975))
+        low, high = (self.mean + wider * (end - self.mean) for end in (self.low, self.high))
+        return self._replace(low=low, high=high)
+
 
 def mean_interval(values: np.ndarray) -> Interval:
     """Student's interval for the mean."""

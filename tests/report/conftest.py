@@ -49,6 +49,37 @@ def results_in(tmp_path):
         stored = {
             stage: SimpleNamespace(folder=tmp_path, facts=own) for stage, own in facts.items()
         }
-        return Results(SimpleNamespace(artifact=stored.get), facts, load_settings())
+        outputs = SimpleNamespace(artifact=stored.get, has=stored.__contains__)
+        return Results(outputs, facts, load_settings())
 
     return results
+
+
+@pytest.fixture(scope="module")
+def opened(new_page):
+    """Gives the drawn page, with a list of its errors and its requests for anything else."""
+
+    def open_page(path, **device):
+        page, faults = new_page(**device), []
+        page.on("pageerror", faults.append)
+        page.on("console", lambda message: message.type == "error" and faults.append(message.text))
+        page.on("request", lambda asked: asked.url != path.as_uri() and faults.append(asked.url))
+        page.goto(path.as_uri())
+        page.wait_for_selector("body[data-drawn]", timeout=120_000)
+        return page, faults
+
+    return open_page
+
+
+@pytest.fixture
+def swipe():
+    """Draws a finger upwards over the middle of an element."""
+
+    def over(page, element):
+        box, session = element.bounding_box(), page.context.new_cdp_session(page)
+        x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+        for step, kind in enumerate(["touchStart", *["touchMove"] * 8, "touchEnd"]):
+            points = [] if kind == "touchEnd" else [{"x": x, "y": y - 14 * step}]
+            session.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+
+    return over

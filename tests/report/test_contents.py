@@ -1,3 +1,4 @@
+import re
 from zipfile import ZipFile
 
 import numpy as np
@@ -33,6 +34,16 @@ def test_the_report_tells_what_was_read_skipped_and_chosen(mapped_run):
     settings = {row[1]: row[2:] for row in cells(blocks["settings"])}
     assert settings["vectors.epochs"] == ["3", ""]
     assert settings["vectors.min_count"] == ["2", "chosen for this corpus"]
+
+
+def test_the_forecast_leads_and_the_first_screen_needs_no_glossary(demo_run, mapped_run):
+    first = document_of(demo_run).sections[0]
+    text = pl.read_csv(demo_run.out / "forecast.csv").row(by_predicate=pl.col("input") == "text")
+    assert f"first ten for {text[3]:.0%} of new manuscripts" in first.findings[0].claim
+    for run in (demo_run, mapped_run):
+        sections = document_of(run).sections
+        said = " ".join(f"{s.title} {f.claim} {f.evidence}" for s in sections for f in s.findings)
+        assert not re.search(r"KDR|MRR|[Tt]he paper", said)
 
 
 def test_the_report_names_no_file(mapped_run):
@@ -84,12 +95,15 @@ def test_the_papers_3700_journals_make_a_small_page(tmp_path, results_in):
         publisher=pl.Series(rng.integers(200, size=n)).cast(str),
     )
     journals.write_parquet(tmp_path / "journal_map.parquet")
-    section = journal_map.section(results_in({"map": {}}))
-    chart = section.blocks[1]
-    assert sorted(name for series in chart.series for name in series.hover) == sorted(
-        f"{name} ({articles} articles)" for name, articles in journals["journal", "articles"].rows()
+    facts = {"map": {}, "split": {"journals": n + 1, "min_articles": 150}}
+    section = journal_map.section(results_in(facts))
+    introduction, chart = section.blocks
+    assert "3,701 journals with at least 150 articles, less 1 whose" in introduction.text
+    assert [(each.journal, each.publisher) for each in chart.map.journals] == (
+        journals["journal", "publisher"].rows()
     )
-    assert len(chart.series) == 8
+    assert [series.name for series in chart.series][0] == "Other publishers"
+    assert (len(chart.series), sum(len(series.x) for series in chart.series)) == (8, n)
     assert "coloured by publisher](data:image/png;base64," in section_markdown(section)
     assert 10 < len(chart.labels) <= 24
     write_page(Document(title="", subtitle="", sections=[section]), tmp_path / "page.html")

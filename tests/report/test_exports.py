@@ -38,6 +38,13 @@ def test_svg_keeps_text_as_text_and_its_bytes_the_same(odd_name):
     assert draw(chart, "svg") == svg
 
 
+def test_years_get_whole_ticks():
+    line = Series(name="n", mark="line", x=[2021, 2022, 2023], y=[0.1, 0.3, 0.2])
+    svg = ElementTree.fromstring(draw(Chart(name="c", title="", series=[line]), "svg"))
+    years = [each.text for each in svg.iter() if (each.text or "").startswith("20")]
+    assert years == ["2021", "2022", "2023"]
+
+
 def test_markdown_keeps_text_as_text_and_embeds_the_headline_chart(odd_name):
     html = MarkdownIt().enable("table").render(section_markdown(odd_section(odd_name)))
     page = ElementTree.fromstring(f"<div>{html}</div>")

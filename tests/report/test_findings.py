@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 import pytest
 
+from embedflow.intervals import mean_interval
 from embedflow.journals.metrics import chance, summarise
 from embedflow.report.sections import journals, proposals
 
@@ -38,7 +39,7 @@ def facts_of(folder, **qualities):
         (
             ("poor", "good"),
             ("good", "poor"),
-            "TF-IDF wins on abstracts, and embeddings win on titles, as in the paper.",
+            "TF-IDF wins on abstracts, and embeddings win on titles, as Meijer et al. found.",
         ),
         (
             ("good", "poor"),
@@ -61,6 +62,20 @@ def test_the_winner_is_the_one_that_won(tmp_path, results_in, title, abstract, c
 def test_chance_is_called_chance(tmp_path, results_in):
     section = journals.section(results_in(facts_of(tmp_path, title=("random", "random"))))
     assert section.findings[0].claim.startswith("No content model is clearly better than chance")
+
+
+def test_a_cards_claim_and_evidence_give_the_same_measure(tmp_path, results_in):
+    card = journals.section(results_in(facts_of(tmp_path, title=("poor", "poor")))).findings[0]
+    assert "in the first ten 75% of the time" in card.claim
+    assert "in the first ten for 75.0% of 400 titles" in card.evidence
+    assert "chance for 20.0%" in card.evidence
+
+
+def test_the_best_of_equal_models_seldom_seems_better():
+    leads = np.random.default_rng(0).normal(size=(400, 10, 50))
+    best = [max(map(mean_interval, models), key=lambda lead: lead.mean) for models in leads]
+    assert np.mean([lead.sign > 0 for lead in best]) > 0.15
+    assert np.mean([lead.best_of(10).sign > 0 for lead in best]) < 0.05
 
 
 def test_the_cumulative_plot_counts_the_articles_within_each_rank(tmp_path, results_in):

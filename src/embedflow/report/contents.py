@@ -19,8 +19,8 @@ from embedflow.report.wording import counted
 
 # Each gives None when the run lacks its study.
 SECTIONS: tuple[Callable[[Results], Section | None], ...] = (
+    finder.section,  # the forecast leads
     corpus.section,
-    finder.section,
     journals.section,
     journal_map.section,
     keywords.section,

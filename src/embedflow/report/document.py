@@ -77,6 +77,32 @@ class Label(Element):
     text: str
 
 
+class MapGroup(Element):
+    """The journals of one colour."""
+
+    name: str
+    colour: str
+
+
+class MappedJournal(Element):
+    """`group` is its place among the map's `groups`."""
+
+    journal: str
+    publisher: str | None
+    articles: int
+    x: float
+    y: float
+    group: int
+
+
+class JournalMap(Element):
+    """The journals' places and colours, and the regions' names if the run found any."""
+
+    journals: list[MappedJournal]
+    groups: list[MapGroup]
+    regions: list[Label]
+
+
 class Chart(Element):
     kind: Literal["chart"] = "chart"
     name: str  # unique in the report: its anchor, and its file name when exported
@@ -87,8 +113,9 @@ class Chart(Element):
     series: list[Series]
     guides: list[Guide] = []
     labels: list[Label] = []
-    # Half-width charts pair up. A map has no axes, and is searched by its hover texts.
+    # Half-width charts pair up. A map has no axes, and on the page it is drawn from `map`.
     shape: Literal["half", "wide", "map"] = "half"
+    map: JournalMap | None = None
     # Also drawn in the section's markdown. Each costs every run a tenth of a second.
     headline: bool = False
 
@@ -101,6 +128,12 @@ class Chart(Element):
         """The names along one axis in order of appearance; none if both axes are numeric."""
         values = (value for s in self.series for value in (s.y if self.sideways else s.x))
         return list(dict.fromkeys(value for value in values if isinstance(value, str)))
+
+    def is_whole(self, along: Literal["x", "y"]) -> bool:
+        """Whether the axis has only whole numbers, such as years, and so needs whole ticks."""
+        values = [value for s in self.series for value in getattr(s, along) if value is not None]
+        is_plain = not (getattr(self, along).log or getattr(self, along).percent)
+        return is_plain and bool(values) and all(isinstance(value, int) for value in values)
 
     @property
     def colours(self) -> list[str]:

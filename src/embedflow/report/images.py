@@ -9,7 +9,13 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis as DrawnAxis
 from matplotlib.figure import Figure
-from matplotlib.ticker import LogLocator, NullLocator, PercentFormatter, StrMethodFormatter
+from matplotlib.ticker import (
+    LogLocator,
+    MaxNLocator,
+    NullLocator,
+    PercentFormatter,
+    StrMethodFormatter,
+)
 
 from embedflow.report.document import Axis, Chart, Series
 
@@ -95,6 +101,9 @@ def _draw_frame(axes: Axes, chart: Chart) -> None:
     axes.set(xscale="log" if chart.x.log else "linear", yscale="log" if chart.y.log else "linear")
     _draw_axis(axes.xaxis, chart.x, [] if chart.sideways else chart.categories)
     _draw_axis(axes.yaxis, chart.y, chart.categories if chart.sideways else [])
+    for drawn, is_whole in ((axes.xaxis, chart.is_whole("x")), (axes.yaxis, chart.is_whole("y"))):
+        if is_whole:
+            drawn.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], integer=True))
     if chart.sideways:
         axes.invert_yaxis()
 

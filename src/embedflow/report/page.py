@@ -2,6 +2,7 @@
 
 import html
 import math
+import re
 from importlib.resources import files
 from pathlib import Path
 from typing import Any, Literal
@@ -13,6 +14,7 @@ from embedflow.report.document import Axis, Chart, Document, Guide, Series
 
 Json = dict[str, Any]
 _INK, _FAINT, _RULE = "#26303b", "#66707c", "#e8ebef"
+_MOST_WHOLE_TICKS = 8
 _HALO = ", ".join(["0 0 3px white"] * 4)
 
 
@@ -22,16 +24,18 @@ def write_page(document: Document, path: Path) -> None:
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
+        keep_trailing_newline=True,
         lstrip_blocks=True,
     )
     environment.filters["plotly_figure"] = plotly_figure
+    # The scripts are modules, which a page of one file has to join.
+    environment.filters["without_imports"] = lambda code: re.sub(r"(?m)^import .*", "", code)
     plotly_js = files(plotly).joinpath("package_data/plotly.min.js").read_text("utf-8")
     page = environment.get_template("page.html").render(document=document, plotly_js=plotly_js)
     path.write_text(page, "utf-8")
 
 
 def plotly_figure(chart: Chart) -> Json:
-    is_map = chart.shape == "map"
     layout = {
         "height": chart.height,
         "margin": {"l": 8, "r": 16, "t": 28 if len(chart.series) > 1 else 12, "b": 8},
@@ -43,7 +47,6 @@ def plotly_figure(chart: Chart) -> Json:
             "orientation": "h",
             "y": 1.01,
             "yanchor": "bottom",
-            "itemsizing": "constant" if is_map else "trace",
             "font": {"size": 11},
         },
         "barmode": "group" if chart.categories else "overlay",
@@ -51,7 +54,6 @@ def plotly_figure(chart: Chart) -> Json:
         "scattermode": "group" if chart.categories else "overlay",
         "scattergap": 0.5,
         "hovermode": "closest",
-        "dragmode": "pan" if is_map else "zoom",
         "shapes": [_guide(guide) for guide in chart.guides],
         "annotations": [
             {
@@ -93,11 +95,17 @@ def _axis(chart: Chart, along: Literal["x", "y"]) -> Json:
             "showgrid": False,
             "autorange": "reversed" if along == "y" else True,
         }
+    if chart.is_whole(along):
+        numbers = [value for value in values if value is not None]
+        is_short = max(numbers) - min(numbers) < _MOST_WHOLE_TICKS
+        is_bars = chart.sideways == (along == "x") and any(s.mark == "bars" for s in chart.series)
+        # Bars begin at zero, however near their ends are to each other.
+        if is_short and not (is_bars and max(numbers) >= _MOST_WHOLE_TICKS):
+            common["dtick"] = 1
     positive = [value for value in values if value and value > 0] or [1]
     span = max(positive) / min(positive)
     return common | {
         "type": "log" if axis.log else "linear",
-        "visible": chart.shape != "map",
         "gridcolor": _RULE,
         "zeroline": False,
         "minorloglabels": "complete",
@@ -129,8 +137,8 @@ def _guide(guide: Guide) -> Json:
 
 
 def _trace(chart: Chart, series: Series, colour: str) -> Json:
-    place = "" if chart.shape == "map" else "%{y}: %{x}" if chart.sideways else "%{x}: %{y}"
-    hover = "<br>".join(part for part in ("%{hovertext}" if series.hover else "", place) if part)
+    place = "%{y}: %{x}" if chart.sideways else "%{x}: %{y}"
+    hover = f"%{{hovertext}}<br>{place}" if series.hover else place
     trace = {
         "name": _text(series.name),
         "x": [_text(value) for value in series.x],

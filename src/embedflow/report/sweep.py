@@ -66,7 +66,7 @@ def _interval(row: dict[str, Any]) -> Interval:
 
 def _finding(rows: pl.DataFrame) -> Finding:
     baseline, *others = rows.iter_rows(named=True)
-    clear = [row for row in others if _interval(row).sign]
+    clear = [row for row in others if _interval(row).best_of(len(others)).sign]
     if not clear:
         return Finding(
             claim=f"{baseline['measure']} does not clearly change.",
@@ -74,11 +74,12 @@ def _finding(rows: pl.DataFrame) -> Finding:
             f"{rows['value'].to_numpy().max():.3f}.",
         )
     point = max(clear, key=lambda row: (max(row["difference"], 0), abs(row["difference"])))
+    gain = difference(_interval(point).best_of(len(others)), len(others))
     verb = ("rises" if point["difference"] > 0 else "falls") + (" most" if len(clear) > 1 else "")
     return Finding(
         claim=f"{baseline['measure']} {verb} at {point['point']}.",
         evidence=f"It is {point['value']:.3f} there, and {baseline['value']:.3f} at the first "
-        f"point ({baseline['point']}). The paired difference is {difference(_interval(point))}.",
+        f"point ({baseline['point']}). The paired difference is {gain}.",
     )
 
 

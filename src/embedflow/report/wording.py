@@ -33,10 +33,12 @@ def bounds(interval: "Interval") -> str:
     return f"{signed(interval.low)} to {signed(interval.high)}"
 
 
-def difference(interval: "Interval") -> str:
+def difference(interval: "Interval", choices: int = 1) -> str:
+    """`choices` is what the interval was widened for."""
     if math.isnan(interval.low):
         return f"{signed(interval.mean)}, on too few items for an interval"
-    return f"{signed(interval.mean)}, 95% interval {bounds(interval)}"
+    widened = f", widened for a choice among {choices}" if choices > 1 else ""
+    return f"{signed(interval.mean)}, 95% interval {bounds(interval)}{widened}"
 
 
 def by_field(signs: Mapping[str, int], verdicts: Mapping[int, str]) -> str:

@@ -351,6 +351,7 @@ def _journal_facts(settings: Settings) -> list[Stage]:
             files={f"{path.name} (journals.facts {number})": path for number, path in lists},
             companions=JOURNAL_FACTS,
             results=("journal_facts.csv",),
+            reported=True,
             answers=True,
         ),
         Stage(

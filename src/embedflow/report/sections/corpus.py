@@ -116,13 +116,11 @@ def _years(results: Results) -> Chart | None:
     years = article_counts(results, "year")
     if len(years) < 2:
         return None
-    # A handful of years would get ticks at half years.
-    x = years["year"].cast(pl.String) if len(years) < 8 else years["year"]
     return Chart(
         name="articles-by-year",
         title="Articles by year",
         y=Axis(label="Articles"),
-        series=[Series(name="Articles", mark="bars", x=x, y=years["articles"])],
+        series=[Series(name="Articles", mark="bars", x=years["year"], y=years["articles"])],
     )
 
 

@@ -29,8 +29,8 @@ def section(results: Results) -> Section | None:
         if factor >= _NOTICEABLE
         else f"Sparse TF-IDF and embeddings compare {sparse['field']}s about equally fast.",
         evidence=f"All pairs of {sparse['articles']:,} take {sparse['milliseconds']:,.2f} ms as "
-        f"sparse TF-IDF and {sparse['milliseconds'] / ratio:,.2f} ms as embeddings. The paper's "
-        f"ratio is 184. In a Python loop, a pair at a time, the ratio here is {looped:,.0f}.",
+        f"sparse TF-IDF and {sparse['milliseconds'] / ratio:,.2f} ms as embeddings. Meijer et al. "
+        f"found a ratio of 184. In a Python loop, a pair at a time, it is {looped:,.0f}.",
     )
     method = Text(
         text="The dot products of all pairs of some random articles, as tfidf-10k-10k features "

@@ -34,22 +34,26 @@ def section(results: Results) -> Section | None:
     blocks: list[Block] = []
     if "forecast" in results:
         forecast = results.facts["forecast"]
-        blocks.append(Text(text=_introduction(results)))
         if "rows" in forecast:
             findings.append(Finding(claim=forecast["claim"], evidence=forecast["basis"]))
             rows = pl.DataFrame(forecast["rows"])
             blocks += [_tiles(rows), _forecast(rows), _calibration(results, rows)]
+        blocks += _method(results)
     if "finder comparison" in results:
         models = results.read("finder comparison", "comparison.parquet")
         models = models.sort("mrr", descending=True, maintain_order=True)
         comparison = _comparison(results, models)
-        blocks += [Text(text=comparison), _first_places(models), _table(models)]
+        blocks += [
+            Text(heading="Beside the other models", text=comparison),
+            _first_places(models),
+            _table(models),
+        ]
     if not blocks:
         return None
     return Section(name="finder", title="Journal finder", findings=findings, blocks=blocks)
 
 
-def _introduction(results: Results) -> str:
+def _method(results: Results) -> list[Text]:
     finder = results.facts["finder"]
     sentences = [
         "The finder learns which words, word pairs and references tell journals apart. The one "
@@ -58,7 +62,7 @@ def _introduction(results: Results) -> str:
     ]
     if not results.facts["forecast"]["size_prior"]:
         sentences.append("Its size prior is off, so it treats all journals as of one size.")
-    return " ".join(sentences)
+    return [Text(text=sentence) for sentence in sentences]
 
 
 def _tiles(rows: pl.DataFrame) -> Tiles:
@@ -105,13 +109,15 @@ def _comparison(results: Results, models: pl.DataFrame) -> str:
 
 
 def _first_places(models: pl.DataFrame) -> Chart:
-    best = models.sort("hit_at_1", descending=True, maintain_order=True)
-    best = best.unique("model", keep="first", maintain_order=True)
+    # The field is not chosen by its score, which would flatter the intervals.
+    field = "abstract" if "abstract" in models["field"] else "title"
+    shown = models.filter(pl.col("field").is_in([field, "both", "none"]))
+    shown = shown.sort("hit_at_1", descending=True, maintain_order=True)
     groups = {"Finder": (_IS_FINDER, PALETTE[0]), "Others": (~_IS_FINDER, GREY)}
     return Chart(
         name="finder-first-place",
         title="The right journal in first place",
-        caption="Each other model on its better field, with 95% bootstrap intervals.",
+        caption=f"The other models read the {field}. With 95% bootstrap intervals.",
         x=Axis(label="Share of test articles", percent=True),
         series=[
             Series(
@@ -124,7 +130,7 @@ def _first_places(models: pl.DataFrame) -> Chart:
                 colour=colour,
             )
             for name, (chosen, colour) in groups.items()
-            for rows in [best.filter(chosen)]
+            for rows in [shown.filter(chosen)]
         ],
     )
 
@@ -161,7 +167,10 @@ def _table(models: pl.DataFrame) -> Table:
         bounds = models.select(f"{name}_low", f"{name}_high").rows()
         spans = [f"{format(low, pattern).rstrip('%')}–{high:{pattern}}" for low, high in bounds]
         models = models.with_columns(pl.Series(f"{name}_span", spans))
-        columns += [Column(name, label, pattern, best="max"), Column(f"{name}_span", "Interval")]
+        columns += [
+            Column(name, label, pattern, best="max"),
+            Column(f"{name}_span", f"{label} interval", "s"),
+        ]
     return table(
         models,
         [*columns, Column("journal_hit_at_10", "Hit@10 by journal", ".1%", best="max")],

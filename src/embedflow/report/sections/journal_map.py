@@ -1,128 +1,45 @@
 """The map of journals (Figure 4), with its regions, competitors and gaps if they were asked for."""
 
-import textwrap
-
-import numpy as np
 import polars as pl
 
-from embedflow.report.document import (
-    GREY,
-    PALETTE,
-    Block,
-    Chart,
-    Column,
-    Finding,
-    Label,
-    Section,
-    Series,
-    Table,
-    Text,
-    table,
-)
+from embedflow.report.document import Block, Column, Finding, Section, Table, Text, table
+from embedflow.report.map import map_chart, map_of, regions_of
 from embedflow.report.results import Results
 from embedflow.report.wording import counted
 
-_COLOURED_PUBLISHERS = 7
-_MOST_LABELS = 24
 _MOST_GAPS = 12
-_LABEL_ROOM = np.array([0.24, 0.055])  # as shares of the map's width and height
 _MOST_COMPETING_JOURNALS = 4000
 
 
 def section(results: Results) -> Section | None:
     if "map" not in results:
         return None
-    journals = results.read("map", "journal_map.parquet")
-    introduction = Text(
-        text="Journals that publish similar text lie close together. Only nearness has meaning: "
-        "the axes and the distances between far groups have none."
-    )
-    blocks: list[Block] = [introduction]
+    journal_map = map_of(results.outputs)
+    blocks: list[Block] = [
+        _introduction(results, len(journal_map.journals)),
+        map_chart(journal_map),
+    ]
     findings = []
     if "landscape" in results:
-        regions = _regions(results)
+        regions = regions_of(results.outputs)
         gaps = results.read("landscape", "gaps.parquet")
-        blocks += [_map(journals, regions), _region_table(regions), _competitor_table(results)]
+        blocks += [_region_table(regions), _competitor_table(results)]
         blocks += _gap_blocks(results, gaps)
         findings.append(_finding(regions, gaps))
-    else:
-        largest = journals.sort("articles", "journal", descending=[True, False])
-        blocks.append(_map(journals, largest.rename({"journal": "label"})))
     return Section(name="map", title="Map of journals", findings=findings, blocks=blocks)
 
 
-def _map(journals: pl.DataFrame, places: pl.DataFrame) -> Chart:
-    publishers = (
-        journals.drop_nulls("publisher")
-        .group_by("publisher")
-        .len()
-        .sort("len", "publisher", descending=[True, False])["publisher"][:_COLOURED_PUBLISHERS]
+def _introduction(results: Results, placed: int) -> Text:
+    split = results.facts["split"]
+    text = (
+        f"The map is of the {split['journals']:,} journals with at least {split['min_articles']:,} "
+        "articles"
     )
-    smallest = float(np.clip(180 / np.sqrt(len(journals)), 3.5, 7))
-    size = (pl.col("articles") / pl.col("articles").max()).sqrt()
-    journals = journals.with_columns(
-        size=(smallest * (1 + 2 * size)).round(1),
-        hover=pl.format("{} ({} articles)", "journal", "articles"),
-    )
-    others = journals.filter(~pl.col("publisher").is_in(publishers.to_list()).fill_null(False))
-    groups = [("Other or unknown", others, GREY)] + [
-        (name, journals.filter(publisher=name), colour)
-        for name, colour in zip(publishers, PALETTE, strict=False)
-    ]
-    return Chart(
-        name="journal-map",
-        title=f"{len(journals):,} journals, coloured by publisher",
-        caption="The journal paper's Figure 4: t-SNE of each journal's mean embedding. Larger "
-        "dots have more articles. Hover for names, drag to move, Ctrl and scroll to zoom, "
-        "and double-click to reset.",
-        shape="map",
-        headline=True,
-        series=[
-            Series(
-                name=name,
-                mark="points",
-                x=group["x"],
-                y=group["y"],
-                hover=group["hover"],
-                sizes=group["size"],
-                colour=colour,
-            )
-            for name, group, colour in groups
-            if len(group)
-        ],
-        labels=_spaced_labels(places, np.ptp(journals.select("x", "y").to_numpy(), axis=0)),
-    )
-
-
-def _spaced_labels(places: pl.DataFrame, extent: np.ndarray) -> list[Label]:
-    """Labels for the first places that leave each other room."""
-    positions = places.select("x", "y").to_numpy()
-    free = np.ones(len(places), bool)
-    labels: list[Label] = []
-    while free.any() and len(labels) < _MOST_LABELS:
-        first = int(free.argmax())
-        x, y = positions[first]
-        labels.append(Label(x=x, y=y, text=_cut(places["label"][first])))
-        free &= (np.abs(positions - positions[first]) > _LABEL_ROOM * extent).any(axis=1)
-    return labels
-
-
-def _cut(name: str) -> str:
-    return textwrap.shorten(name, 44, placeholder="…") if " " in name[:43] else name[:44]
-
-
-def _regions(results: Results) -> pl.DataFrame:
-    return (
-        results.read("landscape", "regions.parquet")
-        .sort("articles", "journal", descending=[True, False])
-        .group_by("region", label="region_name")
-        .agg(
-            pl.col("x", "y").median(),
-            pl.col("articles").sum(),
-            journals=pl.len(),
-            largest=pl.col("journal").head(3),
-        )
-        .sort("region")
+    if missing := split["journals"] - placed:
+        text += f", less {missing:,} whose records lack the text that places a journal"
+    return Text(
+        text=f"{text}. Those that publish similar text lie close together. Only nearness has "
+        "meaning: the axes and the distances between far groups have none."
     )
 
 

@@ -63,24 +63,26 @@ def _tfidf(rows: list[Row]) -> list[Row]:
 
 
 def _accuracy(results: Results, rows: dict[str, list[Row]]) -> Finding:
-    best = _best([row for found in rows.values() for row in found])
+    every = [row for found in rows.values() for row in found]
+    best = _best(every)
     journals, chance = Split.of(results.outputs).n_journals, Ranks.of(results.outputs).chance
     ranks = ranks_of(results, best["model"], best["field"]).to_numpy()
-    scores = (
-        f"Among {journals:,} journals, {best['model']} ranks the right one first for "
-        f"{best['hit_at_1']:.1%} of {counted(best['n_test'], 'held-out ' + best['field'])}; "
-        f"chance would for {chance['hit_at_1']:.1%}. The median rank is {best['median_rank']:g}."
+    is_first = best["hit_at_1"] >= 0.4 or journals <= 30
+    metric, place = ("hit_at_1", "first") if is_first else ("hit_at_10", "in the first ten")
+    claim = (
+        f"Similarity of the {best['field']} alone puts the right journal {place} "
+        f"{best[metric]:.0%} of the time."
     )
-    if mean_interval(1 / ranks - chance["mrr"]).sign <= 0:
+    if mean_interval(1 / ranks - chance["mrr"]).best_of(len(every)).sign <= 0:
         claim = "No content model is clearly better than chance at finding an article's journal."
-    elif best["hit_at_1"] >= 0.4 or journals <= 30:
-        claim = f"The {best['field']} alone names the journal {best['hit_at_1']:.0%} of the time."
-    else:
-        claim = (
-            f"The {best['field']} alone puts the right journal in the top ten "
-            f"{best['hit_at_10']:.0%} of the time."
-        )
-    return Finding(claim=claim, evidence=scores)
+    year = results.settings.split.test_from_year
+    drawn = f"of {year} and later" if year else "drawn at random"
+    return Finding(
+        claim=claim,
+        evidence=f"Among {journals:,} journals, the best model ({best['model']}) puts it {place} "
+        f"for {best[metric]:.1%} of {counted(best['n_test'], best['field'])} {drawn}, and chance "
+        f"for {chance[metric]:.1%}. This test compares models, and is no forecast.",
+    )
 
 
 def _contest(results: Results, rows: dict[str, list[Row]]) -> list[Finding]:
@@ -90,11 +92,12 @@ def _contest(results: Results, rows: dict[str, list[Row]]) -> list[Finding]:
         pooled = [row for row in found if row["model"] in _PAPERS_EMBEDDINGS]
         if pooled and _tfidf(found):
             tfidf, embedding = _best(_tfidf(found)), _best(pooled)
-            lead = mrr_lead(results, tfidf["model"], embedding["model"], field)
+            pairs = len(_tfidf(found)) * len(pooled)
+            lead = mrr_lead(results, tfidf["model"], embedding["model"], field).best_of(pairs)
             signs[field] = lead.sign
             evidence.append(
                 f"{tfidf['mrr']:.3f} against {embedding['mrr']:.3f} "
-                f"on {field}s ({difference(lead)})"
+                f"on {field}s ({difference(lead, pairs)})"
             )
     if not signs:
         return []
@@ -105,12 +108,12 @@ def _contest(results: Results, rows: dict[str, list[Row]]) -> list[Finding]:
     }
     if any(signs.values()):
         verdicts[0] = "neither clearly wins"
-    as_in_paper = ", as in the paper" if signs == {"title": -1, "abstract": 1} else ""
+    as_in_paper = ", as Meijer et al. found" if signs == {"title": -1, "abstract": 1} else ""
     return [
         Finding(
             claim=f"{capitalised(by_field(signs, verdicts))}{as_in_paper}.",
-            evidence="Mean reciprocal rank of the best TF-IDF model against the best embedding: "
-            f"{listed(evidence)}.",
+            evidence="TF-IDF counts a text's words, and an embedding averages their vectors. The "
+            f"mean of 1 / rank for the best of each: {listed(evidence)}.",
         )
     ]
 

@@ -170,23 +170,24 @@ def _contrast(paired: dict[str, Interval]) -> list[Finding]:
     signs = {interval.sign for interval in paired.values()}
     slightly = "slightly " if all(abs(one.mean) < 0.05 for one in paired.values()) else ""
     if signs == {0}:
-        claim = "Index terms and author keywords cannot be told apart by their KDR."
+        claim = "Index terms and author keywords cannot be told apart by their distance ratio."
     elif {-1, 1} <= signs and slightly:
-        claim = "Index terms have nearly the same KDR as the authors' own keywords."
+        claim = "Index terms have nearly the same distance ratio as the authors' own keywords."
     elif {-1, 1} <= signs:
         claim = (
-            "Whether index terms have a higher KDR than author keywords depends on the database."
+            "Whether index terms have a higher ratio than author keywords depends on the database."
         )
     else:
         some, direction = (
             "Some index" if 0 in signs else "Index",
             "higher" if 1 in signs else "lower",
         )
-        claim = f"{some} terms have a {slightly}{direction} KDR than the authors' own keywords."
+        claim = f"{some} terms have a {slightly}{direction} ratio than the authors' own keywords."
     parts = [
         f"{name} ({difference(one)}; {counted(one.n, 'article')})" for name, one in paired.items()
     ]
-    return [Finding(claim=claim, evidence=f"The difference within articles, for {listed(parts)}.")]
+    evidence = f"The keyword distance ratio's difference within articles, for {listed(parts)}."
+    return [Finding(claim=claim, evidence=evidence)]
 
 
 def _statistics(scored: list[Kind]) -> Table:

@@ -40,7 +40,7 @@ def section(results: Results) -> Section | None:
         "text lengths": _lengths,
     }
     written = [part(results) for stage, part in parts.items() if stage in results]
-    return joined("proposals", "The paper's proposals", written)
+    return joined("proposals", "Further content models", written)
 
 
 def _leads(results: Results, models: list[str]) -> Leads:
@@ -111,6 +111,7 @@ def _cutting(results: Results) -> Part:
     fields = list(dict.fromkeys(field for _, field in leads))
     best = max(cuts, key=lambda cut: leads[cut["model"], fields[-1]].mean)
     gain, centring = (leads[model, fields[-1]] for model in (best["model"], "embedding-centred"))
+    gain = gain.best_of(len(cuts))
     effect = {1: "helps", -1: "hurts", 0: "makes no clear difference"}[gain.sign]
     chart = Chart(
         name="cutting",
@@ -134,8 +135,8 @@ def _cutting(results: Results) -> Part:
         Finding(
             claim=f"Cutting out the most generic words {effect} on {fields[-1]}s.",
             evidence=f"The best cut, of {best['share']:.0%} of all tokens, changes the mean "
-            f"reciprocal rank by {difference(gain)}. Subtracting the centre from every word "
-            f"changes it by {difference(centring)}.",
+            f"reciprocal rank by {difference(gain, len(cuts))}. Subtracting the centre from "
+            f"every word changes it by {difference(centring)}.",
         ),
         Text(
             heading="Intelligent cutting",

@@ -78,7 +78,7 @@ def _similarity(results: Results) -> Part:
         mean = scored["spearman"].to_numpy().mean()
         finding = Finding(
             claim=f"The word vectors correlate {mean:.2f} with people's ratings of word pairs.",
-            evidence=f"Spearman's correlation is {listed(each)}. The paper's vectors average 0.51.",
+            evidence=f"Spearman's correlation is {listed(each)}. Meijer et al.'s average is 0.51.",
         )
     else:
         finding = Finding(
