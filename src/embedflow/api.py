@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 
     from embedflow.finder.finder import Finder
     from embedflow.keywords.auditor import Auditor
+    from embedflow.topics.tables import Trends
 
 _Output = TypeVar("_Output", bound=Output)
 Inputs = str | Path | Sequence[str | Path]
@@ -118,6 +119,13 @@ class Run:
         from embedflow.keywords.auditor import auditor_of
 
         return auditor_of(self._source_of("kdr"))
+
+    def trends(self) -> "Trends":
+        """The tables of the study `trends`, and what they say of one journal."""
+        from embedflow.topics.tables import Trends
+
+        source = self._source_of("trends")
+        return source.kept_for(Trends.of(source))
 
     def _output(self, kind: type[_Output]) -> _Output:
         return kind.of(self._source_of(kind.stage))

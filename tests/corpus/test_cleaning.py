@@ -1,4 +1,3 @@
-import polars as pl
 import pytest
 
 from embedflow.corpus.cleaning import clean_abstract, clean_title

@@ -68,9 +68,8 @@ def test_a_corpus_without_journals_says_why_that_study_is_missing(report_run):
     document = document_of(report_run(articles, ("journals", "keywords", "landscape")))
     assert not {"journals", "map"} & {section.name for section in document.sections}
     (caution,) = document.cautions
-    assert caution.startswith(
-        "Left out: the journal study, the map and the map's regions and gaps."
-    )
+    assert caution.startswith("Left out: the journal study, the map, ")
+    assert "competitors and overlap" in caution
     assert "No article names its journal" in caution
 
 

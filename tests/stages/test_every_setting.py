@@ -64,8 +64,11 @@ FIRST_TO_RERUN = {
     "studies.cuts": ([5], "rank cuts"),
     "studies.word_pairs": (9, "word pairs"),
     "studies.regions": (2, "landscape"),
-    "studies.competitors": (1, "landscape"),
-    "studies.seed": (1, "costs, rank paragraphs, rank citations, landscape"),
+    "studies.topics": (3, "topics"),
+    "studies.trend_years": (5, "trends"),
+    "studies.portfolio": (A_FILE, "overlap"),
+    "studies.competitors": (1, "overlap"),
+    "studies.seed": (1, "costs, rank paragraphs, rank citations, topics, landscape"),
 }
 GENSIM_ONLY = {"vectors.architecture": "cbow", "vectors.negative": 5}
 RERUN_NOTHING = {

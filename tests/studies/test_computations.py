@@ -12,7 +12,7 @@ from embedflow.journals import vosviewer
 from embedflow.studies.costs import all_pairs
 from embedflow.studies.cutting import centre_of, shares_within
 from embedflow.studies.frequencies import fit_power_law
-from embedflow.studies.landscape import find_gaps, find_regions, name_groups
+from embedflow.studies.landscape import find_regions
 from embedflow.studies.lengths import crossover, truncated
 from embedflow.studies.pairs import related_pairs
 from embedflow.studies.paragraphs import ParagraphModel
@@ -115,23 +115,9 @@ def test_a_stem_is_shown_as_its_commonest_word():
     assert shown.to_list() == [None, "studies"]
 
 
-def test_regions_follow_the_map_and_are_named_by_their_own_words(rng):
+def test_regions_follow_the_map(rng):
     positions = np.repeat([[0, 0], [9, 9]], [3, 5], axis=0) + rng.normal(0, 0.1, (8, 2))
-    regions = find_regions(positions, 2, seed=0)
-    assert regions.tolist() == [1] * 3 + [0] * 5
-    words = pl.Series(["analysis", "coral", "voters", "2020"])
-    uses = csr_array(np.repeat([[1, 1, 0, 1], [1, 0, 1, 0]], [3, 5], axis=0))
-    assert name_groups(uses, regions, 2, words) == ["voters, analysis", "coral, analysis"]
-
-
-def test_a_gap_is_found_only_where_a_topic_has_no_journal(rng):
-    topics = np.eye(8, 40, dtype=np.float32)
-    articles = np.repeat(topics, 100, axis=0) + rng.normal(0, 0.1, (800, 40)).astype(np.float32)
-    gaps = find_gaps(articles, topics[:7], seed=0)
-    members = np.concatenate([gap.members for gap in gaps])
-    assert members.min() >= 700
-    assert len(members) > 80
-    assert find_gaps(articles, topics, seed=0) == []
+    assert find_regions(positions, 2, seed=0).tolist() == [1] * 3 + [0] * 5
 
 
 def test_inference_finds_a_texts_topic_and_leaves_the_model_alone(rng):
@@ -160,6 +146,6 @@ def test_vosviewer_files_follow_its_format(tmp_path):
         "1\t\"Soil, 'Air' and Water\"\t0.5\t2.0\t1\t7",
         '2\t"\'=1+1"\t1.0\t-1.0\t1\t7',
     ]
-    links = pl.DataFrame({"first": [1, 0, 2], "second": [0, 1, 0], "cosine": [0.5, 0.5, -0.2]})
+    links = pl.DataFrame({"first": [1, 0, 2], "second": [0, 1, 0], "strength": [0.25, 0.5, 0.0]})
     vosviewer.write_network(links, tmp_path / "network")
     assert (tmp_path / "network").read_text() == "1\t2\t0.5000\n"

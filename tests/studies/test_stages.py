@@ -3,14 +3,13 @@ from dataclasses import replace
 import polars as pl
 import pytest
 
-from embedflow.corpus.demo import generate
 from embedflow.engine.execution import Execution, run_in_process
 from embedflow.settings.loading import load_settings
 from embedflow.stages.graph import graph, new_request
 
 QUICK = {"vectors.dimensions": 24, "vectors.epochs": 5, "studies.cost_articles": 40}
 FURTHER = [s for s in graph(load_settings()) if s.build.startswith("embedflow.studies.")]
-STUDIES = [stage.study for stage in FURTHER if stage.study != "figures"]
+STUDIES = [stage.study for stage in FURTHER if stage.study not in (None, "figures")]
 
 
 @pytest.fixture(scope="module")
@@ -96,18 +95,3 @@ def test_a_journals_first_competitor_shares_its_field(run):
     fields = first.select(is_ecology)
     assert len(first) == 6
     assert fields["journal"].equals(fields["competitor"], check_names=False)
-
-
-def test_a_field_without_journals_is_the_widest_gap(tmp_path):
-    is_medical = pl.col("journal").str.contains("Cardiology|Oncology|Infectious")
-    articles = generate(900, journals=9).drop("issn").with_columns(medical=is_medical)
-    hidden = articles.with_columns(journal=pl.when(~pl.col("medical")).then("journal"))
-    hidden.write_parquet(tmp_path / "articles.parquet")
-    settings = load_settings(overrides=QUICK)
-    run = run_in_process(
-        new_request(
-            [tmp_path / "articles.parquet"], settings, ["landscape"], tmp_path / "workspace"
-        )
-    )
-    typical = pl.read_csv(run.out / "gaps.csv")["typical_ids"][0].split("; ")
-    assert articles.filter(pl.col("id").is_in(typical))["medical"].mean() >= 0.7

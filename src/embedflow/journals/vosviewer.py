@@ -23,12 +23,12 @@ def write_map(journals: pl.DataFrame, path: Path) -> None:
 
 
 def write_network(links: pl.DataFrame, path: Path) -> None:
-    """From rows of two row numbers of the map, `first` and `second`, and their `cosine`."""
+    """From rows of two row numbers of the map, `first` and `second`, and their `strength`."""
     ends = pl.col("first", "second") + 1
     (
-        links.filter(pl.col("cosine") > 0)
-        .select(pl.min_horizontal(ends).alias("a"), pl.max_horizontal(ends).alias("b"), "cosine")
-        .unique(["a", "b"], keep="first", maintain_order=True)  # VOSviewer would add them up
+        links.filter(pl.col("strength") >= 0.0001)
+        .group_by(a=pl.min_horizontal(ends), b=pl.max_horizontal(ends), maintain_order=True)
+        .agg(pl.max("strength"))  # VOSviewer would add up the two directions
         .write_csv(path, separator="\t", include_header=False, float_precision=4)
     )
 

@@ -12,7 +12,9 @@ from embedflow.report.sections import (
     journals,
     keywords,
     keywords_audit,
+    overlap,
     proposals,
+    trends,
     words,
 )
 from embedflow.report.wording import counted
@@ -23,6 +25,8 @@ SECTIONS: tuple[Callable[[Results], Section | None], ...] = (
     corpus.section,
     journals.section,
     journal_map.section,
+    trends.section,
+    overlap.section,
     keywords.section,
     keywords_audit.section,
     costs.section,

@@ -324,7 +324,18 @@ class StudySettings(SettingsGroup):
     regions: Literal["auto"] | Annotated[int, Field(ge=1, le=200)] = Field(
         "auto", description="The map's named regions. `auto` follows the number of journals."
     )
-    competitors: int = Field(3, ge=1, le=20, description="Competitors listed for each journal.")
+    topics: Literal["auto"] | Annotated[int, Field(ge=2, le=1000)] = Field(
+        "auto", description="The topics of `trends`. `auto` follows the number of articles."
+    )
+    trend_years: int = Field(
+        10, ge=3, le=100, description="The latest years, over which growth and drift are measured."
+    )
+    portfolio: Path | None = Field(
+        None,
+        description="Journals of your own, whose overlap `trends` shows: a list of names or "
+        "ISSNs, or a table with such a column.",
+    )
+    competitors: int = Field(10, ge=1, le=50, description="Competitors listed for each journal.")
     seed: int = Field(0, ge=0, lt=2**32, description="Seeds samples, clusters, Doc2Vec and LDE.")
     vary: list[str] = Field(
         [], description="What a sweep varies, each as `section.key=a,b,c`. The same as `--vary`."

@@ -7,6 +7,7 @@ keywords    vectors → rare words → kdr for each source → kdr → keyword a
 finder      split, references → finder trial → rank finder; references → finder → forecast
 facts       select → journal facts, journal sizes
 studies     what `--only` can add
+landscape   vocabulary → topics → trends; topics, finder → overlap; map, overlap → landscape
 report      all → report → figures
 """
 
@@ -45,6 +46,7 @@ def graph(settings: Settings) -> list[Stage]:
         *_finder(),
         *_journal_facts(settings),
         *_further_studies(settings),
+        *_landscape(settings),
     ]
     stages.append(_metrics(stages))
     return [*stages, *_report(stages)]
@@ -453,18 +455,56 @@ def _further_studies(settings: Settings) -> list[Stage]:
             results=("word_pairs.csv",),
             title="word pairs",
         ),
+    ]
+
+
+def _landscape(settings: Settings) -> list[Stage]:
+    sized = ("select", "topics", "journal sizes")
+    portfolio = settings.studies.portfolio
+    return [
+        Stage(
+            "topics",
+            "embedflow.studies.topics:build",
+            needs=("ingest", "select", *_TOKENS),
+            settings=("studies.topics", "studies.seed"),
+            results=("article_topics.parquet",),
+            reported=True,
+        ),
+        Stage(
+            "trends",
+            "embedflow.studies.trends:build",
+            needs=sized,
+            settings=("studies.trend_years",),
+            study="trends",
+            on_worker=True,
+            results=(
+                *("topics.csv", "topic_years.csv", "topic_journals.csv"),
+                *("drift.csv", "gaps.csv"),
+            ),
+            title="the topics and their trends",
+            answers=True,
+        ),
+        Stage(
+            "overlap",
+            "embedflow.studies.overlap:build",
+            # A run that has the finder answers its questions, and for those it needs the last two.
+            needs=(*sized, "finder", "forecast", "journal facts"),
+            settings=("studies.competitors",),
+            study="trends",
+            files={"portfolio": portfolio} if portfolio else {},
+            on_worker=True,
+            results=("competitors.csv", "overlap.csv", "portfolios.csv"),
+            title="competitors and overlap",
+        ),
         Stage(
             "landscape",
             "embedflow.studies.landscape:build",
-            needs=(*_WORDS, "select", "rank embeddings", "map"),
-            settings=("studies.regions", "studies.competitors", "studies.seed"),
+            needs=(*_TOKENS, "select", "map", "overlap", "trends"),  # the last has the gaps
+            settings=("studies.regions", "studies.seed"),
             study="landscape",
             on_worker=True,
-            results=(
-                *("regions.csv", "competitors.csv", "gaps.csv"),
-                *("vosviewer_map.txt", "vosviewer_network.txt"),
-            ),
-            title="the map's regions and gaps",
+            results=("regions.csv", "vosviewer_map.txt", "vosviewer_network.txt"),
+            title="the map's regions",
         ),
     ]
 

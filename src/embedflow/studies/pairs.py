@@ -9,8 +9,9 @@ from embedflow.arrays import blocks
 from embedflow.engine.stage import Job
 from embedflow.errors import Unsuitable
 from embedflow.spreadsheet import write_csv
-from embedflow.studies.words import CorpusWords, are_readable, open_words
+from embedflow.studies.words import CorpusWords, open_words
 from embedflow.text.corpus import TokenCorpus
+from embedflow.topics.names import are_readable
 from embedflow.wordvectors.similarity import nearest_others
 
 _COMMON_WORDS = 5000  # rarer words have less reliable vectors, and are often names

@@ -26,11 +26,6 @@ def commonest_words(
     return spelled.scatter(commonest["group"], commonest["word"])
 
 
-def are_readable(words: pl.Series) -> np.ndarray:
-    """Whether each word means something alone, as a number or one or two letters do not."""
-    return words.str.contains(r"^\p{L}{3}").fill_null(False).to_numpy()
-
-
 @dataclass(frozen=True)
 class CorpusWords:
     """The rows of the word vectors that the corpus uses, from the most frequent down."""
