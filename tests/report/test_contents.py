@@ -101,7 +101,7 @@ def test_the_papers_3700_journals_make_a_small_page(tmp_path, results_in):
     assert [(each.journal, each.publisher) for each in chart.map.journals] == (
         journals["journal", "publisher"].rows()
     )
-    assert [series.name for series in chart.series][0] == "Other publishers"
+    assert chart.series[0].name == "Other publishers"
     assert (len(chart.series), sum(len(series.x) for series in chart.series)) == (8, n)
     assert "coloured by publisher](data:image/png;base64," in section_markdown(section)
     assert 10 < len(chart.labels) <= 24

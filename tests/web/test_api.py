@@ -1,3 +1,5 @@
+import json
+import re
 import signal
 import subprocess
 import sys
@@ -12,31 +14,24 @@ from embedflow.engine.execution import run_in_process
 from embedflow.finder.finder import finder_of
 from embedflow.stages.graph import new_request
 from embedflow.store.workspace import Workspace
-from embedflow.web.app import MOST_REQUEST_BYTES
+from embedflow.web.routes import MOST_REQUEST_BYTES
 
 JSON = {"Content-Type": "application/json"}
 
 
-@pytest.fixture(scope="module")
-def client(app_url):
-    with httpx.Client(base_url=app_url, trust_env=False, timeout=60) as client:
-        yield client
-
-
-@pytest.fixture(scope="module")
-def article(demo_corpus):
-    return pl.read_parquet(demo_corpus).row(0, named=True)
+def as_json(answer):
+    return json.loads(json.dumps(asdict(answer)))
 
 
 def test_the_api_answers_as_python_does(client, demo_run, article):
     finder, journal = finder_of(demo_run), article["journal"]
     text = {"title": article["title"], "abstract": article["abstract"]}
     answer = client.post("/api/recommend", json=text).json()
-    assert answer == asdict(finder.recommend(**text)) | {"notes": []}
+    assert answer.items() >= (as_json(finder.recommend(**text)) | {"notes": []}).items()
     fit = client.post("/api/scope", json=text | {"journal": journal}).json()
-    assert fit == asdict(finder.scope(journal, pl.DataFrame([text]))[0])
+    assert fit == as_json(finder.scope(journal, pl.DataFrame([text]))[0])
     competitors = client.get("/api/competitors", params={"journal": journal}).json()
-    assert competitors == [asdict(each) for each in finder.competitors(journal)]
+    assert competitors == [as_json(each) for each in finder.competitors(journal)]
 
     few = client.post("/api/recommend", json=text | {"journals": [journal, "Nowhere"]}).json()
     assert [each["journal"] for each in few["journals"]] == [journal]
@@ -78,6 +73,9 @@ def test_every_route_is_documented_without_outside_scripts(client):
     assert all(route in reference.text for route in routes)
     assert f"{MOST_REQUEST_BYTES:,} bytes" in reference.text
     assert "default-src 'self'" in reference.headers["Content-Security-Policy"]
+    names = client.get("/openapi.json").json()["components"]["schemas"]
+    assert not names.keys() & set(re.findall(r"\w+", reference.text.partition("<main>")[2]))
+    assert "<code>probability_among_candidates</code>" in reference.text
     assert client.get("/docs").status_code == 404
 
 

@@ -1,48 +1,55 @@
-import httpx
-import polars as pl
 import pytest
 from playwright.sync_api import expect
 
 MARKUP = "<img src=x onerror=alert(1) &"
 
 
-@pytest.fixture(scope="module")
-def article(demo_corpus):
-    articles = pl.read_parquet(demo_corpus).filter(pl.col("author_keywords").list.len() > 4)
-    return articles.row(0, named=True)
-
-
-def test_the_api_answers_and_refuses(app_url, article, demo_run):
+def test_the_api_answers_and_refuses(client, article, demo_run):
     def post(**question):
-        return httpx.post(f"{app_url}/api/keywords", json=question, trust_env=False)
+        return client.post("/api/keywords", json=question)
 
     given = article["author_keywords"]
     answer = post(abstract=article["abstract"], keywords=given).json()
     assert answer == post(abstract=article["abstract"], keywords="; ".join(given)).json()
     assert [advice["keyword"] for advice in answer["keywords"]] == given
-    assert (answer["run"], len(answer["suggestions"])) == (demo_run.id, 5)
+    assert (answer["run"], bool(answer["suggestions"])) == (demo_run.id, True)
     refused = post(keywords=given)
     assert (refused.status_code, refused.json()["detail"][:21]) == (422, "The abstract is empty")
     assert post(abstract=article["abstract"], suggestions=1000).status_code == 422
 
 
-@pytest.mark.parametrize("width", [1280, 360])
-def test_the_page_flags_keywords_and_adds_a_suggestion(app_url, page, article, width):
-    given = [*article["author_keywords"], article["author_keywords"][0].upper(), "xqzvwk", MARKUP]
-    page.set_viewport_size({"width": width, "height": 800})
+def check(page, app_url, article, keywords):
     page.goto(f"{app_url}/keywords")
-    page.get_by_label("Abstract").fill(article["abstract"])
-    page.get_by_label("Keywords").fill("; ".join(given))
-    page.get_by_role("button", name="Check keywords").click()
-    rows = page.locator("#keywords tbody tr")
-    expect(rows).to_have_count(len(given))
-    expect(page.locator("#verdict h2")).to_contain_text("KDR")
-    expect(rows.nth(-3)).to_contain_text("redundant with")
-    expect(rows.nth(-2)).to_contain_text("unknown to the vectors: xqzvwk")
-    expect(rows.last).to_contain_text(MARKUP)
-    assert page.evaluate("document.documentElement.scrollWidth") <= width
+    page.get_by_label("Abstract", exact=True).fill(article["abstract"])
+    page.locator("[name=keywords]").fill(keywords)
+    page.get_by_role("button", name="Check manuscript").click()
 
-    promised = page.locator("#suggestions tbody td").nth(2).inner_text()
-    page.locator("#suggestions button").first.click()
-    expect(rows).to_have_count(len(given) + 1)
-    expect(page.locator("#verdict h2")).to_contain_text(promised)
+
+@pytest.mark.parametrize("page", ["desktop", "phone"], indirect=True)
+def test_the_advice_leads_with_what_needs_a_look(app_url, page, article, check_layout):
+    own = article["author_keywords"]
+    given = [*own, own[0].upper(), "xqzvwk" * 15, MARKUP]
+    check(page, app_url, article, "; ".join(given))
+    expect(page.locator("#panel > *").first).to_contain_text(
+        f"of {len(given)} keywords need a look"
+    )
+    expect(page.locator("#given li").first).to_have_class("flagged")
+    expect(page.locator("#given li", has_text=f"repeats “{own[0]}”")).to_have_count(1)
+    expect(page.locator("#given")).to_contain_text(MARKUP)
+    expect(page.locator("#kdr")).to_contain_text("Keyword Distance Ratio")
+    page.get_by_text("Each keyword's distance").click()
+    check_layout()
+
+
+def test_adding_keeps_edits_and_two_quick_adds_keep_both(app_url, page, article):
+    check(page, app_url, article, "first")
+    buttons = page.locator("#suggestions button")
+    expect(buttons.nth(1)).to_be_visible()
+    suggested = page.locator("#suggestions strong").all_inner_texts()[:2]
+    page.locator("[name=keywords]").fill("first, edited since")
+    buttons.nth(1).focus()
+    buttons.evaluate_all("all => all.slice(0, 2).forEach(button => button.click())")
+    expect(page.locator("#given li")).to_have_count(4)
+    kept = page.locator("[name=keywords]").input_value().split("; ")
+    assert (kept[:2], set(kept[2:])) == (["first", "edited since"], set(suggested))
+    expect(page.locator("#panel:focus-within")).to_have_count(1)

@@ -31,6 +31,7 @@ from embedflow.finder.filters import AllowedJournals, JournalFilter, find_journa
 from embedflow.finder.folder import FinderFolder
 from embedflow.finder.model import Documents, Prediction
 from embedflow.finder.refusal import LANGUAGE, SUBJECT
+from embedflow.finder.typical import typical_terms
 from embedflow.journals.facts.profile import JournalProfile, profile_of
 from embedflow.journals.facts.table import JournalFacts
 from embedflow.outputs import FinishedRun
@@ -196,6 +197,16 @@ class Finder:
             Competitor(names[j], publishers[j], round(share, 6), self.run, self._profile(j))
             for _, j, share in rows.rows()[:top]
         ]
+
+    def profile(self, journal: str) -> tuple[str, JournalProfile]:
+        """The name as the finder writes it, and the journal's facts."""
+        number = self._number_of(journal)
+        return self._names[0][number], self._profile(number)
+
+    def typical_terms(self, journal: str, *, top: int = 20) -> list[str]:
+        """Words and word pairs that are common in the journal and set it apart."""
+        scorer, words = self._folder.model.scorer, self._folder.lexicon.words
+        return typical_terms(scorer, words, self._number_of(journal), top)
 
     @cached_property
     def _names(self) -> tuple[list[str], list[str | None]]:

@@ -11,19 +11,19 @@ import uvicorn
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.middleware.trustedhost import TrustedHostMiddleware
-from fastapi.responses import HTMLResponse, JSONResponse
+from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
+from pydantic import BaseModel, Field
 
 from embedflow.errors import InputError
 from embedflow.store.runs import CURRENT
 from embedflow.store.workspace import Workspace
-from embedflow.web import finder, keywords
-from embedflow.web.routes import AnsweringRun, page
+from embedflow.web import batch, finder, journals, keywords, manuscript, reference
+from embedflow.web.routes import MOST_REQUEST_BYTES, Answering, AnsweringRun
 
-MOST_REQUEST_BYTES = 1_000_000
 LOOPBACK_NAMES = ("localhost", "127.0.0.1", "[::1]")
 
-_ROUTERS = (finder.router, keywords.router)
+_ROUTERS = [each.router for each in (finder, keywords, manuscript, batch, journals, reference)]
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; base-uri 'none'; form-action 'self'; "
     "frame-ancestors 'none'",
@@ -31,6 +31,11 @@ _HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "no-store",
 }
+
+
+class Status(BaseModel):
+    run: str
+    caveats: list[str] = Field(description="On studies that an earlier run still answers for.")
 
 
 def create_app(workspace: Workspace, run: str = CURRENT, hosts: Sequence[str] = ()) -> FastAPI:
@@ -49,12 +54,15 @@ def create_app(workspace: Workspace, run: str = CURRENT, hosts: Sequence[str] = 
     for router in _ROUTERS:
         app.include_router(router)
     app.mount("/static", StaticFiles(packages=[("embedflow.web", "static")]))
+    app.mount("/shared", StaticFiles(packages=[("embedflow.report", "templates/shared")]))
     app.middleware("http")(_with_headers)
     app.add_middleware(TrustedHostMiddleware, allowed_hosts=[*LOOPBACK_NAMES, *hosts])
 
-    @app.get("/api", include_in_schema=False)
-    def reference() -> HTMLResponse:
-        return page("api.html", "/api", schema=app.openapi(), most_bytes=MOST_REQUEST_BYTES)
+    @app.get("/api/run")
+    def status(answering: Answering) -> Status:
+        """The run that answers now."""
+        caveats = {*answering.caveats("finder"), *answering.caveats("kdr")}
+        return Status(run=answering.record().id, caveats=sorted(caveats))
 
     return app
 
@@ -62,6 +70,9 @@ def create_app(workspace: Workspace, run: str = CURRENT, hosts: Sequence[str] = 
 async def _with_headers(
     request: Request, respond: Callable[[Request], Awaitable[Response]]
 ) -> Response:
+    # Any site's form could send files here. It could not read the answer, but would cause work.
+    if request.method == "POST" and request.headers.get("Sec-Fetch-Site") == "cross-site":
+        return JSONResponse({"detail": "Another site's page cannot ask the app."}, 403)
     response = await respond(request)
     response.headers.update(_HEADERS)
     return response

@@ -1,9 +1,12 @@
-"""The keyword audit's page and route."""
+"""The keyword audit's route."""
 
-from fastapi import APIRouter
-from fastapi.responses import HTMLResponse
+from typing import Annotated
+
+from fastapi import APIRouter, Body
 from pydantic import BaseModel, ConfigDict, Field
 
+from embedflow.characters import whole_characters
+from embedflow.corpus.keywords import split_keywords
 from embedflow.keywords.auditor import (
     MOST_KEYWORDS,
     MOST_SUGGESTIONS,
@@ -11,7 +14,7 @@ from embedflow.keywords.auditor import (
     Audit,
     auditor_of,
 )
-from embedflow.web.routes import Answering, page
+from embedflow.web.routes import Answering
 
 router = APIRouter()
 
@@ -35,12 +38,13 @@ class KeywordQuestion(BaseModel):
     )
 
 
-@router.get("/keywords", include_in_schema=False)
-def keywords_page(answering: Answering) -> HTMLResponse:
-    return page("keywords.html", "/keywords", caveats=answering.caveats("kdr"))
-
-
 @router.post("/api/keywords")
 def keywords(question: KeywordQuestion, answering: Answering) -> Audit:
-    """A list's KDR and percentile, flags for each keyword, and keywords to add."""
+    """Which keywords need a look and why, keywords to add, and the Keyword Distance Ratio."""
     return answering.get("kdr", auditor_of).audit(**question.model_dump())
+
+
+@router.post("/api/split-keywords")
+def split(keywords: Annotated[str, Body(embed=True)]) -> list[str]:
+    """The keywords of a typed list, whatever stands between them."""
+    return split_keywords(whole_characters(keywords))

@@ -1,7 +1,7 @@
 """What every route uses: the run that answers, which may change meanwhile, and the templates."""
 
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from threading import Lock
 from typing import Annotated, Any, TypeVar
 
@@ -12,12 +12,15 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from embedflow.errors import InputError
 from embedflow.store.runs import CURRENT, RunRecord, Runs
 
+MOST_REQUEST_BYTES = 1_000_000
+"""Unless a route takes files."""
+
 Loaded = TypeVar("Loaded")
 
 _TEMPLATES = Environment(
     loader=PackageLoader("embedflow.web"), autoescape=True, undefined=StrictUndefined
 )
-_MENU = {"/": "Journal finder", "/keywords": "Keyword audit", "/api": "API"}
+_MENU = {"/": "Manuscript", "/batch": "Batch", "/journal": "Journals", "/api": "API"}
 
 
 class AnsweringRun:
@@ -31,19 +34,31 @@ class AnsweringRun:
 
     def get(self, stage: str, load: Callable[[RunRecord], Loaded]) -> Loaded:
         """What `load` makes of the run that answers for the stage, loaded once for each run."""
-        with self._lock:
-            try:
-                run = self._runs.open(self._reference).source_of(stage)
-                if load not in self._loaded or self._loaded[load][0] != run.id:
-                    self._loaded[load] = run.id, load(run)
-            except InputError as error:
-                raise HTTPException(503, str(error)) from None
+        with self._lock, _unavailable():
+            run = self._runs.open(self._reference).source_of(stage)
+            if load not in self._loaded or self._loaded[load][0] != run.id:
+                self._loaded[load] = run.id, load(run)
             return self._loaded[load][1]
+
+    def record(self) -> RunRecord:
+        with _unavailable():
+            return self._runs.open(self._reference)
+
+    def reading(self) -> dict[str, Any]:
+        return self.record().reading
 
     def caveats(self, stage: str) -> tuple[str, ...]:
         with suppress(InputError):  # the question itself will say what is wrong
             return tuple(filter(None, [self._runs.open(self._reference).caveat(stage)]))
         return ()
+
+
+@contextmanager
+def _unavailable() -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise HTTPException(503, str(error)) from None
 
 
 async def _answering(request: Request) -> AnsweringRun:

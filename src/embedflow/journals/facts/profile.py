@@ -57,10 +57,8 @@ def profile_of(row: Mapping[str, Any]) -> JournalProfile:
     )
 
 
-def in_words(profile: JournalProfile) -> str:
-    """One line, which leaves out what is unknown."""
-    years = "–".join(dict.fromkeys(str(y) for y in (profile.first_year, profile.last_year) if y))
-    size = profile.articles and f"{profile.articles:,} article{'s' * (profile.articles > 1)}"
+def facts_in_words(profile: JournalProfile) -> dict[str, str]:
+    """Those that a list of journals has given, by the name of their field."""
     said = {
         "open_access": "open access" if profile.open_access else "not fully open access",
         "fee": _fee_in_words(profile),
@@ -68,11 +66,18 @@ def in_words(profile: JournalProfile) -> str:
         "quartile": f"Q{profile.quartile}",
         "indexes": f"in {', '.join(profile.indexes)}",
     }
+    return {fact: text for fact, text in said.items() if fact in profile.sources}
+
+
+def in_words(profile: JournalProfile) -> str:
+    """One line, which leaves out what is unknown."""
+    years = "–".join(dict.fromkeys(str(y) for y in (profile.first_year, profile.last_year) if y))
+    size = profile.articles and f"{profile.articles:,} article{'s' * (profile.articles > 1)}"
     parts = [
         profile.issns and f"ISSN {', '.join(profile.issns)}",
         profile.publisher,
         size and f"{size}{f' of {years}' if years else ''} in the corpus",
-        *(f"{text} ({profile.sources[f]})" for f, text in said.items() if f in profile.sources),
+        *(f"{text} ({profile.sources[f]})" for f, text in facts_in_words(profile).items()),
     ]
     return " · ".join(str(part) for part in parts if part)
 

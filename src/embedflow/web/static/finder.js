@@ -1,101 +1,110 @@
-import { ask, element, onSubmit } from "./common.js";
-import { journalMap } from "./map.js";
+// The finder's answers for one manuscript: its journals, and its fit to one.
 
-const form = document.querySelector("form");
-const status = document.querySelector("#status");
-let catalogue;
+import { counted, element } from "/shared/elements.js";
+import { journalMap } from "/shared/map.js";
+import { articleLink, caution, chips, journalAddress, journalLink, note, percent } from "./parts.js";
 
-async function loadCatalogue() {
-  catalogue = await ask("/api/journals");
-  const publishers = new Set(catalogue.journals.map((journal) => journal.publisher).filter(Boolean));
-  const options = [...publishers].sort().map((value) => element("option", { value }));
-  document.querySelector("#publishers").replaceChildren(...options);
-  // A box that the user has clicked keeps its state.
-  form.elements.size_prior.defaultChecked = catalogue.size_prior;
-  for (const label of form.querySelectorAll("[data-fact]")) label.hidden = !catalogue.facts.includes(label.dataset.fact);
-  document.querySelector("#forecast").textContent = catalogue.forecast ?? "";
-  const source = `${catalogue.journals.length.toLocaleString("en")} journals, from run ${catalogue.run}`;
-  status.textContent = [catalogue.forecast_basis, source].filter(Boolean).join(" ");
+const heading = (share, ...name) =>
+  element("div", { class: "heading" }, element("h2", {}, name), element("strong", {}, percent(share)));
+
+function meaning({ journal, probability }) {
+  const [count, among] = probability < 0.01 ? [1000 * probability, "1,000"] : [100 * probability, 100];
+  const number = count < 0.5 ? "hardly any" : `about ${Math.round(count)}`;
+  return note(`${percent(probability)} means: of ${among} published articles like this one, ${number} would be in ${journal}. It is not the chance of acceptance.`);
 }
 
-function percent(share) {
-  return share < 0.001 ? "<0.1%" : `${(100 * share).toFixed(share < 0.1 ? 1 : 0)}%`;
-}
-
-function heading(name, share) {
-  return element("div", { class: "heading" }, element("h2", {}, name), element("strong", {}, percent(share)));
-}
-
-function article({ title, year, url }) {
-  const name = title ?? "Untitled";
-  const link = url ? element("a", { href: url, target: "_blank", rel: "noreferrer" }, name) : name;
-  return element("li", {}, link, year && ` (${year})`);
-}
-
-function suggestion(each, profile, isFiltered) {
+function suggestion(each, profile, { isFiltered, checkFit }) {
   const among = isFiltered && `${percent(each.probability_among_candidates)} among the filtered journals`;
-  const articles = element("ul", { class: "articles" }, ...each.similar_articles.map(article));
+  const articles = element("ul", { class: "articles" }, each.similar_articles.map((article) => element("li", {}, articleLink(article))));
   return element(
     "li",
     { class: "card" },
-    heading(`${each.rank}. ${each.journal}`, each.probability),
-    element("p", { class: "note" }, [profile, among].filter(Boolean).join(" · ")),
+    heading(each.probability, `${each.rank}. `, journalLink(each.journal)),
+    element("meter", { value: each.probability, "aria-label": "Chance" }),
+    note([profile, among].filter(Boolean).join(" · ")),
     each.cited > 0 && element("p", { class: "cited" }, `Your manuscript cites ${each.cited} of its articles.`),
-    element("meter", { value: each.probability, "aria-label": "Probability" }),
-    element("ul", { class: "chips", "aria-label": "Deciding terms" }, ...each.terms.map((term) => element("li", {}, term))),
-    each.similar_articles.length > 0 &&
-      element("details", each.rank === 1 ? { open: "" } : {}, element("summary", {}, "Similar articles"), articles),
+    chips("Deciding terms", each.terms),
+    element(
+      "div",
+      { class: "more" },
+      each.similar_articles.length > 0 && element("details", { open: each.rank === 1 }, element("summary", {}, "Similar articles"), articles),
+      element("button", { type: "button", "aria-label": `Check the fit to ${each.journal}`, onclick: () => checkFit(each.journal) }, "Check the fit"),
+    ),
   );
 }
 
-function anotherJournal(share) {
-  const note = "The chance that it belongs in a journal that cannot be suggested, mostly for having too few articles in this corpus.";
-  return element("div", { class: "card another" }, heading("Another journal", share), element("p", { class: "note" }, note));
-}
-
-function refusal({ reason, nearest, profiles }) {
-  const card = ({ journal }) =>
-    element("li", { class: "card" }, element("h2", {}, journal), element("p", { class: "note" }, profiles[journal]));
-  return [
-    element("p", { class: "caution" }, `No good match. ${reason}`),
-    nearest.length > 0 && element("p", {}, "These journals are the nearest, but no chance can be given:"),
-    nearest.length > 0 && element("ol", { class: "journals nearest" }, ...nearest.map(card)),
-  ].filter(Boolean);
+function refusal({ reason, nearest, profiles = {} }) {
+  const card = ({ journal, publisher }) => element("li", { class: "card" }, element("h2", {}, journalLink(journal)), note(profiles[journal] ?? publisher));
+  const list = [element("p", {}, "These journals are the nearest, but no chance can be given:"), element("ol", { class: "journals nearest" }, nearest.map(card))];
+  return { gist: "No good match", panel: [caution(`No good match. ${reason}`), nearest.length > 0 && list] };
 }
 
 function referencesRead({ references, matched_references: matched }) {
-  const summary = `References read: ${references.length}, of which ${matched} cite a journal of the corpus`;
-  const list = element("ol", { class: "articles" }, ...references.map((reference) => element("li", {}, reference)));
-  return element("details", { class: "read" }, element("summary", {}, summary), list);
+  const summary = `${counted(references.length, "reference")} read, of which ${matched} cite${matched === 1 ? "s" : ""} a journal of the corpus`;
+  const list = element("ol", { class: "articles" }, references.map((reference) => element("li", {}, reference)));
+  return element("details", {}, element("summary", {}, summary), list);
 }
 
-function conditions({ oa, fee, weeks, quartile, index }) {
-  const given = [oa && "oa=yes", fee && `fee<=${fee} USD`, weeks && `weeks<=${weeks}`];
-  return [...given, quartile && `quartile<=${quartile}`, index.trim() && `index=${index}`].filter(Boolean);
+function onTheMap(map, answer) {
+  const ranked = answer.journals.map((each) => each.journal);
+  const mapped = new Set(map.journals.map((each) => each.journal));
+  const missing = answer.journals.filter((each) => !mapped.has(each.journal)).map((each) => each.rank);
+  if (missing.length === ranked.length) return null;
+  const star = map.run === answer.run ? answer.place : null;
+  const absent = missing.length > 0 && ` Not on this map, which has only the larger journals: ${missing.join(", ")}.`;
+  return element(
+    "figure",
+    {},
+    element("h2", {}, "On the map"),
+    journalMap(map, { ranked, star, link: journalAddress }),
+    element("figcaption", { class: "note" }, "Journals with similar text lie close together.", star && " The star is your manuscript.", " “All” shows the suggestions that lie further off.", absent),
+  );
 }
 
-onSubmit(form, document.querySelector("#results"), async (fields) => {
-  const lines = (text) => text.split("\n").map((line) => line.trim()).filter(Boolean);
-  const filters = {
-    publishers: lines(fields.publisher),
-    journals: lines(fields.journals),
-    active_since: Number(fields.since) || null,
-    where: conditions(fields),
-  };
-  const isFiltered = Boolean(filters.publishers.length || filters.journals.length || filters.where.length || filters.active_since);
-  const { title, abstract, references } = fields;
-  const answer = await ask("/api/recommend", { title, abstract, references, ...filters, size_prior: "size_prior" in fields });
-  if (answer.run !== catalogue?.run) await loadCatalogue();
+export function journalsView(answer, map, checkFit) {
   if (!answer.good_match) return refusal(answer);
-  const card = (each) => suggestion(each, answer.profiles[each.journal], isFiltered && !answer.nothing_fits);
-  return [
-    ...answer.notes.map((note) => element("p", { class: "caution" }, note)),
-    answer.nothing_fits && element("p", { class: "caution" }, `${answer.reason} These are the least unlikely.`),
-    answer.manuscript.references.length > 0 && referencesRead(answer.manuscript),
-    answer.place && journalMap(catalogue, answer),
-    element("ol", { class: "journals" }, ...answer.journals.map(card)),
-    answer.another_journal > 0 && anotherJournal(answer.another_journal),
-  ].filter(Boolean);
-});
+  const { journals, removed_best: removed } = answer;
+  const [best] = journals;
+  // Without filters, the two chances differ only by that of another journal.
+  const isFiltered = !answer.nothing_fits && best.probability_among_candidates > (1.01 * best.probability) / (1 - answer.another_journal);
+  const another = "The chance that it belongs in a journal that cannot be suggested, mostly for having too few articles in this corpus.";
+  return {
+    gist: answer.nothing_fits ? "Nothing fits" : `${percent(best.probability)} ${best.journal}`,
+    panel: [
+      answer.nothing_fits && caution(`${answer.reason} These are the least unlikely.`),
+      removed && caution("Your filters removed the best match: ", journalLink(removed.journal), `, at ${percent(removed.probability)}.`),
+      answer.notes.map((text) => caution(text)),
+      meaning(best),
+      answer.manuscript.references.length > 0 && referencesRead(answer.manuscript),
+      element("ol", { class: "journals" }, journals.map((each) => suggestion(each, answer.profiles[each.journal], { isFiltered, checkFit }))),
+      answer.another_journal > 0 && element("div", { class: "card another" }, heading(answer.another_journal, "Another journal"), note(another)),
+      map && onTheMap(map, answer),
+    ],
+  };
+}
 
-loadCatalogue().catch((error) => (status.textContent = error.message));
+export function fitView(fit) {
+  if (!fit.good_match) return refusal(fit);
+  const isMeasured = fit.percentile !== null;
+  const verdict = fit.misfit ? "A poor fit for " : isMeasured ? "Within the scope of " : "No verdict for ";
+  const own = counted(fit.compared_with - fit.borrowed, "article");
+  const borrowed = fit.borrowed > 0 && `, and ${fit.borrowed} of journals of its size, since it has so few`;
+  const home = (each) => element("li", { class: "card" }, heading(each.probability, journalLink(each.journal)), note(each.publisher));
+  return {
+    gist: fit.misfit ? "A poor fit" : isMeasured ? "Within scope" : "No verdict",
+    panel: [
+      element(
+        "div",
+        { class: "card verdict" },
+        element("h2", {}, verdict, journalLink(fit.journal)),
+        isMeasured && [
+          element("p", {}, `Its text fits the journal better than ${Math.floor(fit.percentile)}% of the journal's own articles do. Below 10% is a poor fit, unless no journal is likelier.`),
+          element("meter", { max: 100, value: fit.percentile, "aria-label": "Percentile" }),
+        ],
+        note(`By title and abstract, the journal is number ${fit.rank} for this manuscript.`, isMeasured && [` The comparison is with ${own} that the finder had not learned from`, borrowed, "."]),
+      ),
+      fit.reason && caution(fit.reason),
+      fit.better_homes.length > 0 && [element("h2", {}, "Better homes"), meaning(fit.better_homes[0]), element("ol", { class: "journals" }, fit.better_homes.map(home))],
+    ],
+  };
+}

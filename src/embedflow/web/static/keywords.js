@@ -1,92 +1,60 @@
-import { ask, element, onSubmit } from "./common.js";
+// The advice on one manuscript's keywords.
 
-const form = document.querySelector("form");
-const fixed = (value, digits) => (value === null ? "–" : value.toFixed(digits));
-const number = (text) => element("td", { class: "number" }, text);
-const note = (text) => element("p", { class: "note" }, text);
+import { counted, element } from "/shared/elements.js";
+import { caution, note, percent, table } from "./parts.js";
 
-function table(id, labels, rows) {
-  const heads = Object.entries(labels).map(([label, kind]) => element("th", { class: kind }, label));
-  return element("table", { id }, element("thead", {}, element("tr", {}, ...heads)), element("tbody", {}, ...rows));
-}
-
-function summary(audit) {
-  const heading = audit.kdr === null ? "No KDR" : `KDR ${audit.kdr.toFixed(3)}`;
-  if (!audit.verdict) {
-    return element("div", { class: "card", id: "verdict" }, element("h2", {}, heading), element("p", {}, audit.meaning));
-  }
+function keywordItem(advice, replace) {
+  const { keyword, usual_form: usual } = advice;
   return element(
-    "div",
-    { class: "card", id: "verdict" },
-    element("h2", {}, `${heading}: ${audit.verdict}`),
-    element("p", {}, audit.meaning),
-    element("meter", { max: 100, value: audit.percentile, "aria-label": "percentile" }),
-    note(`Percentile ${audit.percentile.toFixed(0)} among ${audit.compared_with}.`),
-  );
-}
-
-function keywordRow(advice) {
-  const wording = {
-    off_topic: "off-topic",
-    redundant: `redundant with “${advice.redundant_with}”`,
-    unknown: `unknown to the vectors: ${advice.unknown_words.join(", ")}`,
-  };
-  const flags = advice.flags.map((flag) => element("li", { class: flag }, wording[flag]));
-  const remark = flags.length
-    ? element("ul", { class: "chips" }, ...flags)
-    : advice.not_counted && note(`Not counted: ${advice.not_counted}.`);
-  const landings = advice.lands_on.map(({ word, on }) => (word === on ? on : `${word} → ${on}`));
-  return element(
-    "tr",
-    {},
-    element("td", {}, advice.keyword, remark),
-    number(fixed(advice.distance, 2)),
-    element("td", {}, landings.join(", ")),
-  );
-}
-
-function suggestionRow(suggestion, given) {
-  const add = element("button", { type: "button", "aria-label": `Add ${suggestion.keyword}` }, "Add");
-  add.addEventListener("click", () => {
-    form.keywords.value = [...given, suggestion.keyword].join("; ");
-    form.requestSubmit();
-  });
-  return element(
-    "tr",
-    {},
-    element("td", {}, suggestion.keyword, !suggestion.in_text && note("Not in the text; used by similar articles.")),
-    number(`${(100 * suggestion.chance).toFixed(0)}%`),
-    number(fixed(suggestion.kdr, 3)),
-    number(add),
-  );
-}
-
-function keywords(audit) {
-  if (!audit.keywords.length) return [];
-  return [
-    summary(audit),
-    element("h2", {}, "Keywords"),
-    table("keywords", { Keyword: "", Distance: "number", "Lands on": "" }, audit.keywords.map(keywordRow)),
-    note("Each word lands on the nearest word of the abstract. The distance is 0 if all are in it."),
-  ];
-}
-
-function suggestions(audit) {
-  if (!audit.suggestions.length) return [note("There is nothing to suggest for this text.")];
-  const given = audit.keywords.map((advice) => advice.keyword);
-  const rows = audit.suggestions.map((suggestion) => suggestionRow(suggestion, given));
-  const together = audit.kdr_with_suggestions;
-  return [
-    element("h2", {}, "Suggestions"),
-    table("suggestions", { Keyword: "", Chance: "number", "KDR with it": "number", "": "" }, rows),
-    note(
-      "The chance is that of an author choosing exactly this phrase." +
-        (together === null ? "" : ` With all of them the KDR is ${together.toFixed(3)}.`),
+    "li",
+    { class: advice.flags.length > 0 && "flagged" },
+    element(
+      "div",
+      {},
+      element("strong", {}, keyword),
+      advice.remark && element("p", { class: advice.flags.length ? "remark" : "note" }, advice.remark),
     ),
-  ];
+    usual && element("button", { type: "button", "aria-label": `Use ${usual}`, onclick: () => replace(keyword, usual) }, "Use that"),
+  );
 }
 
-onSubmit(form, document.querySelector("#results"), async (fields) => {
-  const audit = await ask("/api/keywords", fields);
-  return [...keywords(audit), ...suggestions(audit), note(`From run ${audit.run}.`)];
-});
+function suggestionItem({ keyword, chance, in_text: isInText }, add) {
+  return element(
+    "li",
+    {},
+    element("div", {}, element("strong", {}, keyword), note(percent(chance), !isInText && " · not in the text, but used by similar articles")),
+    element("button", { type: "button", "aria-label": `Add ${keyword}`, onclick: () => add(keyword) }, "Add"),
+  );
+}
+
+function distances(keywords) {
+  const row = ({ keyword, distance, lands_on: landings }) =>
+    [keyword, distance?.toFixed(2) ?? "–", landings.map(({ word, on }) => (word === on ? on : `${word} → ${on}`)).join(", ")];
+  return element(
+    "details",
+    {},
+    element("summary", {}, "Each keyword's distance to the abstract"),
+    note("Each word lands on the nearest word of the abstract. The distance is 0 if all are in it."),
+    table("Distances", ["Keyword", "Distance", "Lands on"], keywords.map(row)),
+  );
+}
+
+export function keywordsView(audit, { add, replace }) {
+  const { keywords, suggestions } = audit;
+  const flaggedFirst = keywords.toSorted((a, b) => Math.sign(b.flags.length) - Math.sign(a.flags.length));
+  const offered = [
+    element("h2", {}, "Suggestions"),
+    note("The percentage is the chance that an author would choose exactly this phrase."),
+    element("ul", { id: "suggestions", class: "keywords" }, suggestions.map((each) => suggestionItem(each, add))),
+  ];
+  return {
+    gist: keywords.length ? audit.headline : counted(suggestions.length, "suggestion"),
+    panel: [
+      element("h2", { id: "headline" }, audit.headline),
+      audit.notices.map((text) => caution(text)),
+      element("ul", { id: "given", class: "keywords" }, flaggedFirst.map((advice) => keywordItem(advice, replace))),
+      suggestions.length ? offered : note("There is nothing to suggest for this text."),
+      keywords.length > 0 && [element("h2", {}, "The list as a whole"), element("p", { id: "kdr" }, audit.kdr_summary), distances(keywords)],
+    ],
+  };
+}

@@ -70,8 +70,8 @@ class JournalMap {
     if (chosen) return this.#choose(chosen);
     const centre = this.star ?? this.ranks.keys().next().value;
     if (!centre) return this.#show(this.whole);
-    const reach = Math.max(this.whole.width, this.whole.height) / 4;
-    const near = [...this.ranks.keys()].filter((each) => apart(each, centre) < reach);
+    const reach = Math.max(this.whole.width, this.whole.height) / 5;
+    const near = [...this.ranks.keys()].slice(0, NEIGHBOURS).filter((each) => apart(each, centre) < reach);
     this.#show(extentOf([centre, ...near, ...this.#nearest(centre, IN_A_CLOSE_UP)]));
   }
 
@@ -252,15 +252,16 @@ class JournalMap {
     const longest = Math.min(Math.round(this.width / 13), 48);
     const cut = (name, most = longest) => (name.length > most ? `${name.slice(0, most - 1).trimEnd()}…` : name);
     const first = [...new Set([this.chosen, ...this.ranks.keys(), ...this.neighbours])].filter((each) => each && this.#isInView(each));
-    for (const each of isCrowded ? first : visible) labels.keepFree(...this.#pixels(each), radius(each));
+    for (const each of first) labels.keepFree(...this.#pixels(each), radius(each));
     if (this.star) labels.keepFree(...this.#pixels(this.star), 9);
 
     for (const each of first) {
       const [at, rank] = [this.#pixels(each), this.ranks.get(each)];
       const how = { kind: each === this.chosen ? "chosen" : "first", distances: [6, 18, 34, 52, 75, 100].map((gap) => gap + radius(each)) };
-      const name = cut(each.journal, each === this.chosen ? 2 * longest - 8 : longest);
-      if (!labels.add(rank ? `${rank}. ${name}` : name, ...at, how) && rank) labels.add(String(rank), ...at, how);
+      const names = [each === this.chosen ? 2 * longest - 8 : longest, 20].map((most) => cut(each.journal, most));
+      (rank ? [...names.map((name) => `${rank}. ${name}`), String(rank)] : names).some((text) => labels.add(text, ...at, how));
     }
+    for (const each of isCrowded ? [] : visible) labels.keepFree(...this.#pixels(each), radius(each));
     const isOverview = this.view.zoom < 1.5 && !this.emphasised;
     for (const region of isOverview ? this.regions : []) {
       labels.add(cut(region.text), ...this.#pixels(region), { kind: "region", distances: [0], margin: 8 });
@@ -268,9 +269,9 @@ class JournalMap {
     const room = ((this.width * this.height) / PIXELS_A_LABEL) * Math.min(Math.sqrt(this.view.zoom), 2);
     const others = (this.emphasised ? front : visible).filter((each) => !first.includes(each));
     const named = [...first];
-    const how = { margin: isCrowded ? 9 : 1, mostHidden: this.emphasised ? Infinity : Math.max(visible.length / 150, 3) };
+    const how = { margin: isCrowded ? 9 : 2, mostHidden: this.emphasised ? Infinity : Math.max(visible.length / 150, 3) };
     for (const each of others.slice(0, MOST_TRIED)) {
-      if (isCrowded && labels.texts.length >= room) break;
+      if ((isCrowded || this.ranks.size) && labels.texts.length >= room) break;
       const gaps = isCrowded ? [4] : [4, 16];
       if (labels.add(cut(each.journal), ...this.#pixels(each), { ...how, distances: gaps.map((gap) => gap + radius(each)) })) named.push(each);
     }
