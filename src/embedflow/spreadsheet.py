@@ -1,6 +1,7 @@
 """CSV files that are safe to open in a spreadsheet."""
 
 import csv
+import io
 import re
 from collections.abc import Iterable
 from pathlib import Path
@@ -43,11 +44,18 @@ def write_csv(table: "pl.DataFrame", path: Path) -> None:
 
     joined = table.with_columns(pl.col(pl.List(pl.String)).list.join("; "))
     starts = "".join(rf"\x{ord(character):02x}" for character in _FORMULA_STARTS)
-    joined.with_columns(pl.col(pl.String).str.replace(f"^([{starts}])", "'$1")).write_csv(path)
+    safe = joined.with_columns(pl.col(pl.String).str.replace(f"^([{starts}])", "'$1"))
+    _write(safe.write_csv(), path)
 
 
 def write_rows(rows: Iterable[Iterable[object]], path: Path) -> None:
     """As `write_csv`, without Polars. The first row is the header."""
-    with path.open("w", encoding="utf-8", errors="replace", newline="") as file:
-        writer = csv.writer(file, lineterminator="\n")
-        writer.writerows([as_text(c) if isinstance(c, str) else c for c in row] for row in rows)
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerows([as_text(c) if isinstance(c, str) else c for c in row] for row in rows)
+    _write(text.getvalue(), path)
+
+
+def _write(text: str, path: Path) -> None:
+    """A file without accents gets no mark, which some programs would read as part of a name."""
+    path.write_bytes(text.encode("ascii" if text.isascii() else ENCODING, errors="replace"))

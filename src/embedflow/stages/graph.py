@@ -121,7 +121,9 @@ def _corpus(settings: Settings) -> list[Stage]:
 
 def _skipped_rows(run: RunRecord) -> Iterator[list[str]]:
     names = run.file_names
-    with (run.artifact("select").folder / "skipped.csv").open(encoding="utf-8", newline="") as file:
+    with (run.artifact("select").folder / "skipped.csv").open(
+        encoding="utf-8-sig", newline=""
+    ) as file:
         rows = csv.reader(file)
         yield next(rows)
         yield from ([names[int(number)], *rest] for number, *rest in rows)

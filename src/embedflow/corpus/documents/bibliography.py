@@ -18,6 +18,7 @@ _DATED = re.compile(
     r"(?<![0-9])(?:1[6-9]|20)[0-9]{2}(?![0-9])|n\.d\.|://|www\.|\b10\.[0-9]{4}"
     r"|(?i:in press|forthcoming|submitted|in prep|no date)"
 )
+_RECEIVED = re.compile(r"\(?(?:Manuscript r|R)eceived:? .{0,20}[0-9]")
 _FIRST = re.compile(r"(?:\[1\]|\(1\)|1[.)]?) ?[A-ZÀ-Þ]")
 _CITES = re.compile(
     r"\b[A-Z]\.|\b[A-Z][a-z]+,? [A-Z]{1,3}[,. ]|^\W{0,3}[A-Z][\w'’-]+, [A-Z]|, [“\"]"
@@ -50,7 +51,8 @@ def _is_reference(paragraph: Paragraph) -> bool:
 
 
 def _after_headings(body: list[Paragraph]) -> Iterator[list[Paragraph]]:
-    for number, paragraph in enumerate(body):
+    """Last come those in tables, where the word is more often a column's name."""
+    for number, paragraph in sorted(enumerate(body), key=lambda each: each[1].look.role == "table"):
         rest = paragraph.after(signs.REFERENCES)
         if rest is None or (not rest and paragraph.text.islower()):
             continue
@@ -85,13 +87,16 @@ def _listed(following: list[Paragraph]) -> list[str]:
     size = Counter(each.size for each in dated[:5]).most_common(1)[0][0]
     lines: list[Line] = []
     waiting: list[Line] = []
+    is_interrupted = False
     for paragraph in following:
         if lines and _ends_list(paragraph, look, size):
             break
         is_table = paragraph.look.role == "table" != look.role
         # On a printed page, figures and footnotes come between references.
         is_other = paragraph.look.is_printed and abs(paragraph.look.size - size) > 0.06 * size
-        if is_table or is_other or paragraph.opens_with(signs.CAPTION):
+        is_interrupted &= is_other or not _resumes(paragraph)
+        is_interrupted |= paragraph.opens_with(signs.CAPTION, _RECEIVED)
+        if is_table or is_other or is_interrupted or paragraph.after(signs.REFERENCES) == "":
             continue
         waiting += paragraph.lines
         if _DATED.search(paragraph.text):
@@ -102,6 +107,12 @@ def _listed(following: list[Paragraph]) -> list[str]:
     return [each[:_LONGEST_REFERENCE] for each in _split(lines) if len(each) > 8]
 
 
+def _resumes(paragraph: Paragraph) -> bool:
+    return any(_CITES.search(line.text[:40]) for line in paragraph.lines[:4]) and bool(
+        _DATED.search(paragraph.text)
+    )
+
+
 def _ends_list(paragraph: Paragraph, listed: Line, size: float) -> bool:
     look = paragraph.look
     if look.role == "references":
@@ -110,7 +121,7 @@ def _ends_list(paragraph: Paragraph, listed: Line, size: float) -> bool:
     is_label = is_short or look.is_bold or re.match(r"[^.:,0-9]{5,40}[:.] ", paragraph.text)
     if paragraph.opens_with(signs.BACK_MATTER) and is_label and not paragraph.text[0].islower():
         return True
-    if paragraph.opens_with(signs.CAPTION):
+    if paragraph.opens_with(signs.CAPTION, signs.REFERENCES):
         return not look.is_printed
     stands_out = look.size > 1.12 * size or (look.is_bold and not listed.is_bold)
     is_heading = is_short and stands_out and re.search("[A-Za-z]{4}", paragraph.text)

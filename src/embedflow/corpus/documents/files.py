@@ -5,7 +5,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Literal
 
@@ -35,6 +35,9 @@ _OLE = b"\xd0\xcf\x11\xe0"
 _OTHER_PROGRAMS = (".doc", ".odt", ".rtf", ".pages")
 _TEXT = (".txt", ".text", ".md", ".markdown", "")
 _PACKED = (".tex", ".ltx", ".bib", ".bbl", ".docx", ".pdf")
+_TEX_FILES = (".tex", ".bib", ".bbl", ".bst", ".cls", ".sty", ".aux", ".blg", ".out", ".eps")
+_PART = "taken for a part of a LaTeX manuscript"
+_NO_MANUSCRIPT = "no manuscript: it has neither an abstract nor references"
 _TEX_SOURCE = re.compile(
     r"^[^%\n]{0,200}\\(?:documentclass|documentstyle|begin\s?\{document\})", re.M
 )
@@ -67,23 +70,22 @@ def sorted_out(found: Discovery, settings: CorpusSettings) -> tuple[list[Documen
     documents = [each for each in documents if each.path.resolve() not in used]
     rest, passed_over = [], [p for p in found.passed_over if not _within(p[0], projects)]
     for path, kind in kinds.items():
-        is_stray = path not in found.named and _within(path, projects)
+        is_named, is_beside_latex = path in found.named, _within(path, projects)
         if path in projects or path.resolve() in used:
             continue
-        if is_stray and (kind not in ("word", "pdf") or path.with_suffix(".tex") in projects):
-            continue
-        if kind is None:
+        is_part = path.suffix.lower() in _TEX_FILES or path.with_suffix(".tex") in projects
+        if is_beside_latex and not is_named and (is_part or kind not in ("word", "pdf")):
+            passed_over += [] if is_part else [(path, _PART)]
+        elif kind is None:
             rest.append(path)
         elif kind == "latex":
-            passed_over.append((path, "a part of a LaTeX manuscript"))
+            passed_over.append((path, _PART))
         elif kind == "archive":
             documents += _unpacked(path, settings)
-        elif (
-            _is_manuscript(document := _read(path, kind, settings), is_stray) or path in found.named
-        ):
+        elif _is_manuscript(document := _read(path, kind, settings), is_beside_latex) or is_named:
             documents.append(document)
-        elif not is_stray:
-            passed_over.append((path, "no manuscript: it has neither an abstract nor references"))
+        else:
+            passed_over.append((path, _PART if is_beside_latex else _NO_MANUSCRIPT))
     return documents, replace(found, files=rest, passed_over=passed_over)
 
 
@@ -132,7 +134,7 @@ def _kind(source: Source, settings: CorpusSettings) -> Kind | None:
     suffix = source.path.suffix.lower()
     try:
         head = source.head
-        if b"%PDF-" in head[:1024] or suffix == ".pdf":
+        if head.startswith(b"%PDF-") or suffix == ".pdf":
             return "pdf"
         if suffix in _OTHER_PROGRAMS and _zipped_kind(source.path) != "word":
             return "other program"
@@ -165,7 +167,7 @@ def _zipped_kind(path: Path) -> Kind | None:
         return "word"
     if "[Content_Types].xml" in names:
         return None
-    members = [Source(Path(name)) for name in names if not name.startswith(UNSEEN)]
+    members = [Source(Path(name)) for name in names if _is_seen(name)]
     suffixes = {member.path.suffix.lower() for member in members}
     has_records = any(m.named_as_data or m.path.suffix.lower() in (".txt", ".gz") for m in members)
     return (
@@ -265,7 +267,7 @@ def _unpacked(path: Path, settings: CorpusSettings) -> list[Document]:
 def _extracted(path: Path, folder: Path) -> Iterator[Path]:
     try:
         with zipfile.ZipFile(path) as archive:
-            members = [m for m in archive.infolist() if _is_wanted(PurePosixPath(m.filename))]
+            members = [m for m in archive.infolist() if _is_wanted(m.filename)]
             if any(m.filename.lower().endswith(".tex") for m in members):
                 members = [m for m in members if not m.filename.lower().endswith((".pdf", ".docx"))]
             if len(members) > MOST_PACKED_FILES or sum(m.file_size for m in members) > MOST_BYTES:
@@ -281,6 +283,9 @@ def _extracted(path: Path, folder: Path) -> Iterator[Path]:
         raise Unreadable(f"the archive is damaged ({error})") from error
 
 
-def _is_wanted(name: PurePosixPath) -> bool:
-    is_unseen = any(part.startswith(UNSEEN) and part.strip(".") for part in name.parts)
-    return name.suffix.lower() in _PACKED and not is_unseen
+def _is_wanted(name: str) -> bool:
+    return name.lower().endswith(_PACKED) and _is_seen(name)
+
+
+def _is_seen(name: str) -> bool:
+    return not any(part.startswith(UNSEEN) and part.strip(".") for part in name.split("/"))

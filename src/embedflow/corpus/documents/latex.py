@@ -3,9 +3,12 @@
 import re
 from collections.abc import Iterator
 from functools import cache
+from itertools import islice
+from pathlib import Path
 from typing import Any
 
 from embedflow.corpus.documents import parts
+from embedflow.corpus.documents.keywords import separated
 from embedflow.corpus.documents.paragraphs import ASPECT, KEYWORDS, Line, paragraphs_of
 from embedflow.corpus.documents.parts import Parts, parts_of
 from embedflow.corpus.documents.tex import (
@@ -30,7 +33,7 @@ _CITE = re.compile(
 _SILENT = (
     "thanks thanksref footnote tnoteref fnref corref titlenote label vspace hspace color ref eqref "
     "index todo sout deleted DIFdel linespread pagestyle thispagestyle includegraphics orcidlink "
-    "JEL MSC PACS pacs keywords affil affiliation address email date begin end"
+    "parttitle support JEL MSC PACS pacs keywords affil affiliation address email date begin end"
 )
 _ASTRONOMY = {
     "aap": "Astronomy and Astrophysics",
@@ -83,7 +86,7 @@ def latex_parts(project: Project) -> Parts:
 
 def _title(braces: Braces) -> str | None:
     title, subtitle = (
-        next(filter(None, (_words(each[0]) for each in braces.uses(names))), None)
+        next(filter(None, (_words(each[0]) for each in islice(braces.uses(names), 5))), None)
         for names in (_TITLE, "subtitle")
     )
     return f"{title.rstrip(':')}: {subtitle}" if title and subtitle else title
@@ -117,7 +120,7 @@ def _keywords(braces: Braces) -> str:
     text = _words(re.sub(r"\\\\|\$?\\(?:cdot|bullet|textbullet|quad)\b\$?", "; ", source))
     label = KEYWORDS.match(text)
     text = text[label.end() :] if label and label[0].strip()[-1] in ":—" else text
-    return parts.separated(text.strip("; "))
+    return separated(text.strip("; "))
 
 
 def _lines(text: str) -> Iterator[Line]:
@@ -183,13 +186,15 @@ def _references(
     doubts = []
     if keys and not from_library:
         doubts.append("Its references are not in its folder. Put its .bib or .bbl file beside it.")
+    elif len(cited) < 0.8 * len(keys):
+        doubts.append(f"Its .bib file has only {len(cited)} of its {len(keys)} references.")
     elif project.lacking:
         lacking = ", ".join(project.lacking[:5])
         doubts.append(f"Its folder lacks {lacking}, so references may be missing.")
     return from_library, doubts
 
 
-def _beside(project: Project, suffix: str) -> list[Any]:
+def _beside(project: Project, suffix: str) -> list[Path]:
     """The file with the manuscript's name, or else the only one of its kind."""
     others = list(project.main.parent.glob(f"*{suffix}"))
     names = [project.main.stem + suffix, *(each.name for each in others if len(others) == 1)]

@@ -29,7 +29,9 @@ def _spaced(word: str) -> str:
 TITLE = _label(
     r"(?:(?:full|article|manuscript|paper|main) )?title(?: of the \w{5,10})?", r" ?(?::\s*|$)"
 )
-ABSTRACT = _label(rf"(?:structured |extended )?{_spaced('abstract')}", _THEN_OR_CAPITAL)
+ABSTRACT = _label(
+    rf"(?:structured |extended |{_spaced('articleinfo')} )?{_spaced('abstract')}", _THEN_OR_CAPITAL
+)
 SUMMARY = _label(
     rf"(?:executive )?{_spaced('summary')}(?: paragraph)?|synopsis|resumen|resumo|résumé"
     "|zusammenfassung|riassunto|samenvatting|аннотация|摘 ?要",
@@ -81,7 +83,7 @@ DETAILS = re.compile(
     r"\W{0,3}(?:(?:20[0-9]0 )?(?:JEL|PACS|MSC|AMS|OCIS)(?![a-z-])[^:.]{0,40}(?::|[A-Z]?[0-9]{2})"
     r"|(?i:(?:20[0-9]0 )?mathematics subject class|word ?count|(?:abstract|total|text) word"
     r"|number of (?:words|figures|pages)|(?:received|accepted|submitted|published)\b.{0,20}[0-9]"
-    r"|doi ?:|copyright\b|\(?[0-9,]{2,6} words\)?$))|©|https?://\S{1,200}$"
+    r"|doi ?:|copyright ?[:©(0-9]|\(?[0-9,]{2,6} words\)?$))|©|https?://\S{1,200}$"
 )
 """A line about the manuscript, such as its codes or its dates."""
 BACK_MATTER = re.compile(
@@ -99,9 +101,14 @@ CAPTION = re.compile(
     r"(?:(?:Supplementary )?(?:Fig(?:ure|\.)?|Table|FIG(?:URE|\.)|TABLE) ?S?[0-9IVX]{1,3})\b"
 )
 AFFILIATION = re.compile(
-    r"@|^\W{0,2}[0-9a-z]?\W{0,2}(?:Department|Dept|School|Faculty|Institut|Division|College"
-    r"|Laborato|Cent(?:er|re) (?:for|of)|Universi)|, [^,]{0,40}(?:Universi|Institut)"
-    r"|(?:University|Institute)[^,]{0,40},"
+    r"@|^\W{0,2}[0-9a-z]?\W{0,2}(?:Department|Dept\.?|School|Faculty|Institute?|Division|College"
+    r"|Laboratory|Cent(?:er|re)|Universi\w{2,4}) (?:of|for|de|für) "
+    r"|(?:University|Institute)(?: of [^,]{1,40})?(?:,|$)"
+)
+NOTICE = re.compile(
+    r"(?i)creative commons|all rights reserved|peer.review(?:ed)?\b.{0,60}(?:version|manuscript)"
+    r"|correspondence concerning|contributed equally|conflicts? of interest|this is a (?:pre|pdf)"
+    r"|(?:work|research|study) (?:was|is|has been) (?:\w+ )?(?:supported|funded)|we thank"
 )
 _NAME = (
     r"(?:[A-ZÀ-ÞĀ-Ž][\w.'’-]{0,25} ){1,3}(?:(?:van|von|der?|da|di|la) ){0,2}"
@@ -114,6 +121,7 @@ _AUTHORS = re.compile(
 )
 _HEADS = (TITLE, ABSTRACT, SUMMARY, KEYWORDS, REFERENCES, FRONT_MATTER)
 _OPENING_CHARACTERS = 200
+_SHORTEST_PROSE = 30
 
 
 @dataclass
@@ -139,7 +147,7 @@ class Paragraph:
 
     @cached_property
     def text(self) -> str:
-        return re.sub(r"(?<=\w-)\n", "", self.wrapped).replace("\n", " ")
+        return unwrapped(self.wrapped)
 
     @property
     def wrapped(self) -> str:
@@ -147,8 +155,18 @@ class Paragraph:
 
     @cached_property
     def n_words(self) -> int:
-        """Chinese and Japanese have no spaces."""
-        return len(re.findall(r"[\u3040-\u9fff]{1,2}|[^\s\u3040-\u9fff]+", self.text))
+        return word_count(self.text)
+
+    @property
+    def is_prose(self) -> bool:
+        """Running text, and no notice or list of names."""
+        words = self.text.split()
+        return (
+            self.n_words >= _SHORTEST_PROSE
+            and sum(map(str.istitle, words)) < 0.35 * len(words)
+            and not self.opens_with(FRONT_MATTER, DETAILS, KEYWORDS, CAPTION)
+            and not NOTICE.search(self.text)
+        )
 
     @property
     def look(self) -> Line:
@@ -166,6 +184,19 @@ class Paragraph:
 
     def opens_with(self, *labels: re.Pattern[str]) -> bool:
         return any(label.match(self.lines[0].text[:_OPENING_CHARACTERS]) for label in labels)
+
+
+def unwrapped(text: str) -> str:
+    return re.sub(r"(?<=\w-)\n", "", text).replace("\n", " ")
+
+
+def word_count(text: str) -> int:
+    """Chinese and Japanese have no spaces."""
+    return len(re.findall(r"[\u3040-\u9fff]{1,2}|[^\s\u3040-\u9fff]+", text))
+
+
+def letters(text: str) -> str:
+    return "".join(filter(str.isalnum, text.casefold()))
 
 
 def ends_sentence(text: str) -> bool:

@@ -169,7 +169,9 @@ def _rows(words: list[_Word]) -> Iterator[_Row]:
     for word in words:
         if largest:
             size, gap = max(largest.size, word.size), word.left - row[-1].right
-            if abs(word.y - largest.y) > 0.6 * size or not -2 * size < gap < 6 * size:
+            # A root or a sum hangs from above the line that it is on.
+            reach = 0.6 if word.text[0].isalnum() and largest.text[0].isalnum() else 0.95
+            if abs(word.y - largest.y) > reach * size or not -2 * size < gap < 6 * size:
                 yield _row(row)
                 row, largest = [], None
         row.append(word)
@@ -220,7 +222,8 @@ def _lines(pages: list[list[_Row]], number: int) -> Iterator[Line]:
             if abs(other.size - row.size) < 0.06 * row.size
             and abs(other.left - row.left) < 5 * row.size
         ] or [row]
-        is_indented = row.left - min(other.left for other in near) > 0.5 * row.size
+        margin = min(other.left for other in [row, *near] if other is row or len(other.text) > 10)
+        is_indented = row.left - margin > 0.5 * row.size
         starts = is_spaced = True
         if place:
             before = rows[place - 1]
@@ -261,6 +264,7 @@ def _mended(lines: list[Line]) -> list[Line]:
             continue
         are_words = min(len(start), len(end)) > 3 and words[start] and words[end] > 1
         is_compound = not words[start + end] and (words[f"{start}-{end}"] or are_words)
+        is_compound = is_compound or "/" in line.text.rpartition(" ")[2]  # in a link
         rest, _, following.text = following.text.partition(" ")
         line.text = (line.text if is_compound else line.text[:-1]) + rest
         following.starts = False

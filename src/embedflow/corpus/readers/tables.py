@@ -89,7 +89,7 @@ def _rows(sheet: Sheet, rows: Iterator[list[str]], layout: Layout) -> Iterator[R
         else:
             columns.learn(row)
         cells = [row[place] for place in places]
-        if row[width - 1] != sheet.header[-1] or not _repeats_header(cells, wanted):
+        if row[width - 1] not in (sheet.header[-1], "") or not _repeats_header(cells, wanted):
             yield form, cells
 
 
