@@ -188,7 +188,13 @@ class ReferenceMatcher:
         # The words that another form lacks may be just those that were taken from the title.
         whole = longer.select(pl.when(~pl.col("lacking")).then("index")).to_series()
         first = pl.select(pl.coalesce(whole, *(each["index"] for each in others))).to_series()
-        return entries.select(pl.col("journal", "source").gather(first))
+        named = entries.select(pl.col("journal", "source").gather(first))
+        # Proceedings and series are cited with and without a volume.
+        outside = self.lexicon.names.filter(journal=UNMATCHED)
+        exact = parsed.select(name="source").join(
+            outside, on="name", how="left", maintain_order="left"
+        )
+        return named.with_columns(pl.coalesce("source", exact["source"]))
 
     def save(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)

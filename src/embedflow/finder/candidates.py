@@ -17,6 +17,7 @@ HANDFUL = 5
 _ENDED_AFTER_YEARS = 5
 _ENDED_AFTER_MISSING = 20
 """Articles that the journal would have had since its last, at the rate that it had then."""
+_CUT_OFF_YEARS = 2
 _RATE_YEARS = 3.0
 _MEMORIES = {"log recent size": 3.0, "log latest size": 0.8}
 """The years in which an article's weight falls to 1/e."""
@@ -46,6 +47,8 @@ class Candidates:
     signals: dict[str, np.ndarray]
     ended: np.ndarray
     """The rows of those that would be candidates if they had not ended."""
+    cut_off: np.ndarray
+    """The rows of those whose subjects the corpus has ceased to cover."""
 
 
 @dataclass(frozen=True)
@@ -63,24 +66,25 @@ class Candidacy:
         if share < 1 and is_large.sum() < 2:
             is_large = sizes > 0
         journals = np.flatnonzero(is_large)
-        by_year, silence = activity(labelled, titles, journals)
+        by_year, gap, silence = activity(labelled, titles, journals)
         rate = _decayed(by_year, _RATE_YEARS) * -np.expm1(-1 / _RATE_YEARS)
         has_ended = (silence >= _ENDED_AFTER_YEARS) & (rate * silence >= _ENDED_AFTER_MISSING)
         is_open = ~has_ended | self.keeps_ended | ((~has_ended).sum() < 2)
         signals = {"log size": _relative(sizes[journals][is_open] + 0.5)}
         if by_year.shape[1] == 1:
-            return Candidates(journals, signals, journals[:0])
+            return Candidates(journals, signals, journals[:0], journals[:0])
         for name, years in _MEMORIES.items():
             recent = _decayed(by_year, years) * np.exp(-silence / years)
             signals[name] = _relative(recent[is_open] + 0.2)
         signals["log silence"] = np.log1p(silence[is_open])
-        return Candidates(journals[is_open], signals, journals[~is_open])
+        cut_off = journals[gap - silence >= _CUT_OFF_YEARS]
+        return Candidates(journals[is_open], signals, journals[~is_open], cut_off)
 
 
 def activity(
     labelled: Labelled, titles: csr_array, journals: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Each journal's articles by the years before its own last, and the years of silence since."""
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each journal's articles by the years before its last, the years since, and the silent ones."""
     labelled = labelled[labelled.year > 0]
     age = np.minimum(labelled.year.max(initial=0) - labelled.year, _MOST_YEARS)
     journal = numbers_among(journals, labelled.journal)
@@ -102,7 +106,7 @@ def activity(
     since = (volume * (before_last < 0)).sum(axis=1)
     silence = np.minimum(since / np.maximum(usual, 1e-12), gap)
     from_last = np.take_along_axis(counts, (before_last + 2 * gap[:, None]) % counts.shape[1], 1)
-    return from_last, silence
+    return from_last, gap, silence
 
 
 def _subject_volumes(by_journal: csr_array, by_age: csr_array) -> np.ndarray:

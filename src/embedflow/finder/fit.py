@@ -16,7 +16,7 @@ from embedflow.finder.held_out import Cases, HeldOut, Scorers, cases_of
 from embedflow.finder.learning import Learner
 from embedflow.finder.model import Documents, Journals, Model, lacking_shares
 from embedflow.finder.outcomes import INPUTS, as_input, outcomes
-from embedflow.finder.refusal import english_frequencies, field_weights
+from embedflow.finder.refusal import english_frequencies, field_weights, stem_sums
 from embedflow.finder.slices import Labelled, Slices
 from embedflow.finder.terms import Texts, with_foreign_marked
 from embedflow.parallel import Advance, Result, Threads
@@ -48,11 +48,10 @@ class Articles:
         title, abstract = (self.corpus.words(name, articles) for name in ("title", "abstract"))
         return Texts(title, abstract, self.stem_of)
 
-    def stems(self, articles: np.ndarray, *fields: str) -> csr_array:
+    def stems(self, articles: np.ndarray, field: str) -> csr_array:
         """Articles × stems: the counts."""
         n_stems = len(self.corpus.vocabulary.stem_counts)
-        rows = (self.corpus.words(name, articles).mapped(self.stem_of) for name in fields)
-        return sum((each.counts(n_stems) for each in rows), csr_array((len(articles), n_stems)))
+        return self.corpus.words(field, articles).mapped(self.stem_of).counts(n_stems)
 
     def map(
         self, work: Callable[[Documents, Labelled], Result], labelled: Labelled, n_journals: int
@@ -221,21 +220,19 @@ class _Learners:
             traits = citation_traits(self._citation_sums, rows)
             references = self._references.learn(so_far[self._cites], rows, traits)
         text = self._text.learn(so_far, rows, signals)
-        counts, in_articles = self._stem_sums
-        # As in the whole corpus, so that floors from the slices hold for the last model.
-        in_articles = np.where(in_articles > 1, in_articles / so_far.mean(), 0)
         return Scorers(
             Journals(rows, without_abstracts, lacking(self._cites), sampling),
             text,
             references,
-            field_weights(counts, in_articles, self._english)[: text.terms.first_free_id],
+            field_weights(self._stem_sums, self._english)[: text.terms.first_free_id],
+            candidates.cut_off,
         )
 
     def _count(self, new: Labelled) -> None:
         for block in blocks(len(new)):
-            some, n_stems = new[block], len(self._english)
-            stems = self.articles.stems(some.articles, "title", "abstract")
-            self._stem_sums += [np.bincount(stems.indices, w, n_stems) for w in (stems.data, None)]
+            some = new[block]
+            stems = (self.articles.stems(some.articles, name) for name in ("title", "abstract"))
+            self._stem_sums += stem_sums(*stems)
             if self._references and (cited := self.articles.cited):
                 n_journals = self._citation_sums.shape[1]
                 self._citation_sums += citation_sums(cited(some.articles), some.journal, n_journals)

@@ -43,6 +43,8 @@ class Scorers:
     text: Scorer
     references: Scorer | None
     field_weights: np.ndarray
+    cut_off: np.ndarray
+    """See `Candidates`."""
 
 
 @dataclass(frozen=True)
@@ -100,7 +102,7 @@ def cases_of(
         some = texts.take(rows).cut(n_words)
         scores = scorers.text.score(some)
         guess = first_guess(scorers.text, scores, SIZE_WEIGHT)
-        signs = familiarity(some, scorers.field_weights).values()
+        signs = familiarity(some, scorers.field_weights, scores).values()
         lists = [(reading, shortlist_of(scorers.text, scores, guess, SHORTLIST), guess, True)]
         if scorers.references and cited and reading != OPENING and not is_filler:
             own = cited.take(rows)
@@ -142,6 +144,9 @@ class HeldOut:
     def model(self, scorers: Scorers) -> Model:
         every = self.of_text
         cases = every[~every.is_filler]
+        # Only its fillers can speak for a subject that has no later articles.
+        typical = every[~every.is_filler | np.isin(every.journal, scorers.cut_off)]
+        signs = {SUBJECT: typical.subject, LANGUAGE: typical.language}
         own = cases.insiders
         for_short, for_long = (
             fit_correction(some.shortlist, some.right) if len(some) or is_short else None
@@ -161,7 +166,7 @@ class HeldOut:
             citation_weight=np.array(CITATION_WEIGHT, np.float32),
             citing=self._citing(scorers.references),
             field_weights=scorers.field_weights,
-            floors=fit_floors({SUBJECT: every.subject, LANGUAGE: every.language}, every.lengths),
+            floors=fit_floors(signs, typical.lengths),
         )
 
     def _citing(self, scorer: Scorer | None) -> Citing | None:

@@ -153,7 +153,7 @@ def _laid_out(table: csr_array, whole_journals: np.ndarray) -> tuple[Cells, Valu
     cells = Cells(
         whole_row=np.where(is_whole, np.cumsum(is_whole) - 1, -1).astype(np.int32),
         starts=starts.astype(np.uint32),
-        journals=np.empty(starts[-1], np.uint32),
+        journals=np.empty(starts[-1], np.uint16 if table.shape[1] < 2**16 else np.uint32),
         whole_journals=whole_journals,
     )
     whole = np.full((is_whole.sum(), len(whole_journals)), 0, np.float32)

@@ -117,7 +117,7 @@ class Model:
         if journals.log_sampling.any():
             logs = log_softmax(logs + journals.log_sampling)
         if SUBJECT in self.floors.signals:
-            signs = familiarity(texts, self.field_weights)
+            signs = familiarity(texts, self.field_weights, scores)
         else:
             signs = familiarity_of_terms(self.scorer.terms, texts, scores)
         passed = self.floors.passed(signs, scores.lengths)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
+from scipy.sparse import csr_array
 
 from embedflow.finder.softmax import Scores
 from embedflow.finder.terms import ENGLISH, FOREIGN, Terms, Texts
@@ -12,7 +13,7 @@ from embedflow.text.ragged import Ragged
 
 SUBJECT, LANGUAGE = "words of the field", "few foreign function words"
 
-_REFUSED_SHARES = {SUBJECT: 0.0175, LANGUAGE: 0.003}
+_REFUSED_SHARES = {SUBJECT: 0.024, LANGUAGE: 0.003}
 """Of the corpus's own held-out articles."""
 _MOST_BANDS = 5
 _FEWEST_IN_BAND = 1500
@@ -20,9 +21,13 @@ _MARGIN = 0.8
 _FEWEST_WORDS_TO_JUDGE = 5
 """A text of so few words passes if its best ones are any commoner in the corpus than elsewhere."""
 
-_TELLING_SHARE = 0.15
+_TELLING_WORDS, _TELLING_STEMS = 0.05, 0.1
+_LEAD_WEIGHT = 0.1
+_TITLE_WEIGHT = 4
 _RAREST_IN_ENGLISH = 2e-6
-_UNKNOWN = np.log(0.1)
+_COMMON_IN_ENGLISH = 1e-3
+_UNKNOWN = np.array([np.log(0.1), 5], np.float32)
+"""The lift and the rarity of a stem that the corpus lacks."""
 
 
 def english_frequencies(words: pl.Series, stem_of: np.ndarray) -> np.ndarray:
@@ -35,37 +40,64 @@ def english_frequencies(words: pl.Series, stem_of: np.ndarray) -> np.ndarray:
     return np.bincount(stem_of[stem_of >= 0], general[stem_of >= 0])
 
 
-def field_weights(counts: np.ndarray, articles: np.ndarray, english: np.ndarray) -> np.ndarray:
-    """How much each stem speaks for the corpus's field, from its count and its articles.
+def stem_sums(titles: csr_array, abstracts: csr_array) -> np.ndarray:
+    """For each stem, how much these articles dwell on it, and how many have it.
 
-    That is the logarithm of how much commoner it is here than in general English, and more
-    for a stem that many articles attest.
+    A passing mention in an abstract does not count: all research writes of "results".
     """
-    frequency = counts * (articles > 1) / max(counts.sum(), 1)
+    both, n_stems = titles + abstracts, titles.shape[1]
+    articles = np.bincount(both.indices, minlength=n_stems)
+    return np.array([_TITLE_WEIGHT * titles.sum(axis=0) + both.sum(axis=0) - articles, articles])
+
+
+def field_weights(sums: np.ndarray, english: np.ndarray) -> np.ndarray:
+    """Each stem's lift, the logarithm of its frequency here against English, and its rarity."""
+    is_known = sums[1] > 1
+    frequency = sums[0] * is_known / max(sums[0].sum(), 1)
     lift = np.log(0.9 * frequency / (english + _RAREST_IN_ENGLISH) + 0.1)
-    return (lift * np.where(lift > 0, np.sqrt(np.log1p(articles)), 1)).astype(np.float32)
+    rarity = np.log(np.maximum(_COMMON_IN_ENGLISH / (english + _RAREST_IN_ENGLISH / 2), 1))
+    is_known |= np.isinf(english)
+    return np.where(is_known[:, None], np.column_stack([lift, rarity]), _UNKNOWN).astype(np.float32)
 
 
-def familiarity(texts: Texts, weights: np.ndarray) -> Signals:
+def familiarity(texts: Texts, weights: np.ndarray, scores: Scores) -> Signals:
+    """The subject's sign is three means of the stems' lifts, and the best journal's lead."""
     stems = Ragged.stack([texts.titles, texts.abstracts])
     text = np.repeat(np.arange(len(stems)) % len(texts.titles), stems.lengths)
     stem, n_texts = texts.stem_of.take(stems.values), len(texts.titles)
     foreign, english = (
         np.bincount(text[stem == kind], minlength=n_texts) for kind in (FOREIGN, ENGLISH)
     )
-    text, stem = text[stem >= 0], stem[stem >= 0]
-    own = np.where(stem < len(weights), weights.take(stem, mode="clip"), _UNKNOWN)
-    order = np.lexsort((-own, text))
-    text, own, sizes = text[order], own[order], np.bincount(text, minlength=n_texts)
-    telling = np.ceil(_TELLING_SHARE * sizes)
-    is_telling = np.arange(len(text)) - (np.cumsum(sizes) - sizes)[text] < telling[text]
-    total = np.bincount(text[is_telling], own[is_telling], n_texts)
+    pairs, counts = np.unique((text.astype(np.int64) << 32 | stem)[stem >= 0], return_counts=True)
+    text, stem = pairs >> 32, pairs & 0xFFFFFFFF
+    own = np.where(stem[:, None] < len(weights), weights.take(stem, 0, mode="clip"), _UNKNOWN)
+    order = np.lexsort((-own[:, 0], text))
+    text, counts, (lift, rarity) = text[order], counts[order], own[order].T
+    views = (
+        _highest(text, counts, _TELLING_WORDS, n_texts),
+        _highest(text, np.ones_like(counts), _TELLING_STEMS, n_texts),
+        counts * (rarity + 1e-3),
+    )
+    means = (
+        (np.bincount(text, each * lift, n_texts) + _UNKNOWN[0] * (total == 0))
+        / (total + (total == 0))
+        for each in views
+        for total in [np.bincount(text, each, n_texts)]
+    )
+    lead = scores.logits.max(axis=1) - scores.logits.mean(axis=1)
     # One is allowed for, as in "El Niño" and "de novo".
     excess = np.maximum(foreign - english - 1, 0)
     return {
-        SUBJECT: np.where(sizes > 0, total / np.maximum(telling, 1), _UNKNOWN),
+        SUBJECT: np.mean([*means], axis=0) + _LEAD_WEIGHT * lead,
         LANGUAGE: 1 - excess / np.maximum(texts.lengths, 1),
     }
+
+
+def _highest(text: np.ndarray, counts: np.ndarray, share: float, n_texts: int) -> np.ndarray:
+    """How much of each count is within the first share of its text's."""
+    sizes = np.bincount(text, counts, n_texts)
+    before = np.cumsum(counts) - counts - (np.cumsum(sizes) - sizes)[text]
+    return np.clip(np.ceil(share * sizes)[text] - before, 0, counts)
 
 
 def familiarity_of_terms(terms: Terms, texts: Texts, scores: Scores) -> Signals:

@@ -7,9 +7,12 @@ picking out a tenth of it.
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from llvmlite import ir
+from numba import extending, types
+from numba.core import cgutils
 
 from embedflow.finder.terms import Countable, Features, Terms
 from embedflow.jit import kernel
@@ -18,6 +21,10 @@ KEPT_SHARE = 0.5
 """Each step sees this share of an article's terms, which regularises and saves time."""
 
 _NEGLIGIBLE = 1e-3
+_TERMS_AHEAD = 4
+_CELLS_IN_LINE = 16
+
+_intrinsic: Any = extending.intrinsic
 
 
 class Cells(NamedTuple):
@@ -37,6 +44,21 @@ class Values(NamedTuple):
     scattered: np.ndarray
 
 
+@_intrinsic
+def _prefetch(_: Any, array: Any, index: Any) -> Any:
+    """Start to load `array[index]` into the processor's cache."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        data = context.make_array(array)(context, builder, values[0]).data
+        place = builder.bitcast(builder.gep(data, [values[1]]), cgutils.voidptr_t)
+        read, nearest_cache, is_data = map(cgutils.int32_t, (0, 3, 1))
+        kind = ir.FunctionType(ir.VoidType(), [place.type, *[cgutils.int32_t] * 3])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [place, read, nearest_cache, is_data])
+
+    return types.void(array, index), emit
+
+
 # With more freedom, code that was just compiled sums in another order than code from the cache.
 @kernel(fastmath={"contract"})
 def add_rows(
@@ -47,7 +69,7 @@ def add_rows(
     # Looking everything up first lets the processor wait for many cache misses at once.
     rows = np.zeros(len(terms) + 4, np.uint32)
     factors = np.zeros(len(terms) + 4, np.float32)
-    bounds = np.empty((len(terms), 2), np.uint64)
+    bounds = np.zeros((len(terms) + _TERMS_AHEAD, 2), np.uint64)
     n_rows = 0
     for i, term in enumerate(terms):
         row = cells.whole_row[term]
@@ -63,6 +85,9 @@ def add_rows(
     for j, journal in enumerate(cells.whole_journals):
         scores[journal] += sums[j]
     for i, weight in enumerate(weights):
+        for cell in range(bounds[i + _TERMS_AHEAD, 0], bounds[i + _TERMS_AHEAD, 1], _CELLS_IN_LINE):
+            _prefetch(scattered, cell)
+            _prefetch(journals, cell)
         for cell in range(bounds[i, 0], bounds[i, 1]):
             scores[journals[cell]] += weight * scattered[cell]
 

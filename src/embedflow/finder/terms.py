@@ -239,16 +239,17 @@ def _weigh(
     known = np.zeros_like(met)
     end = 0
     for text in range(len(known)):
-        squares = 0.0
-        for i in range(bounds[text], bounds[text + 1]):
+        squares, first = 0.0, bounds[text]
+        found, rarities = _find(keys[first : bounds[text + 1]], starts, tails, idf)
+        for i in range(first, bounds[text + 1]):
             head, tail = keys[i] >> 32, keys[i] & 0xFFFFFFFF
-            column = _find(head, tail, starts, tails)
-            is_known = column >= 0 and idf[column] > 0
+            column, rarity = found[i - first], rarities[i - first]
+            is_known = rarity > 0
             if head % 2 == 0:
                 met[text, int(tail != ALONE)] += 1
                 known[text, int(tail != ALONE)] += is_known
             if is_known:
-                value = idf[column] if counts[i] == 1 else idf[column] * (1 + np.log(counts[i]))
+                value = rarity if counts[i] == 1 else rarity * (1 + np.log(counts[i]))
                 columns[end], values[end] = column, value
                 squares += value * value
                 end += 1
@@ -258,16 +259,39 @@ def _weigh(
     return offsets, columns[:end], values[:end], known / np.maximum(met, np.float32(1))
 
 
-@kernel(inline="always")
-def _find(head: int, tail: int, starts: np.ndarray, tails: np.ndarray) -> int:
-    if head + 1 >= len(starts) or starts[head] == starts[head + 1]:
-        return -1
-    column, size = starts[head], starts[head + 1] - starts[head]
-    while size > 1 and tail != ALONE:
-        half = size >> 1
-        column += half * (tails[column + half] <= tail)
-        size -= half
-    return column if tails[column] == tail else -1
+@kernel()
+def _find(
+    keys: np.ndarray, starts: np.ndarray, tails: np.ndarray, idf: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each key's column and IDF, which is 0 for an unknown one.
+
+    All binary searches take each step together, so that their cache misses overlap.
+    """
+    columns, sizes = np.zeros(len(keys), np.uint32), np.zeros(len(keys), np.uint32)
+    rarities, wanted = np.zeros(len(keys), np.float32), keys.astype(np.int32)
+    if not len(tails):
+        return columns, rarities
+    searching, n_searching = np.empty(len(keys), np.uint32), 0
+    for i in range(len(keys)):
+        head = keys[i] >> 32
+        if head + 1 < len(starts):
+            columns[i] = min(starts[head], len(tails) - 1)
+            sizes[i] = starts[head + 1] - starts[head]
+        searching[n_searching] = i
+        n_searching += (sizes[i] > 1) & (wanted[i] != ALONE)
+    while n_searching:
+        n_left = 0
+        for k in searching[:n_searching]:
+            half = sizes[k] >> np.uint32(1)
+            columns[k] += half * np.uint32(tails[columns[k] + half] <= wanted[k])
+            sizes[k] -= half
+            searching[n_left] = k
+            n_left += sizes[k] > 1
+        n_searching = n_left
+    for i in range(len(keys)):
+        column = columns[i]
+        rarities[i] = idf[column] * np.float32((sizes[i] > 0) & (tails[column] == wanted[i]))
+    return columns, rarities
 
 
 def with_foreign_marked(stem_of: np.ndarray, words: pl.Series) -> np.ndarray:
