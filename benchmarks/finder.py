@@ -12,113 +12,102 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
-import httpx
 import numpy as np
 import omikuji
 import polars as pl
-from scipy.sparse import csr_array, vstack
+from scipy.sparse import csr_array, hstack, vstack
 from sklearn.datasets import dump_svmlight_file
 from sklearn.preprocessing import normalize
 from sklearn.svm import LinearSVC
 
-from benchmarks.harness import Bench, Comparison, Measured, measure
+from benchmarks.harness import Bench, Comparison, Measured, app_seconds, measure
 from embedflow.arrays import blocks
-from embedflow.corpus.manuscripts import read_manuscripts
+from embedflow.citations.references import References
+from embedflow.corpus.manuscripts import manuscript_table
 from embedflow.engine.workers import usable_cores
+from embedflow.finder.citing import CitedTerms
 from embedflow.finder.finder import finder_of
-from embedflow.finder.fit import Labelled, Trainer
-from embedflow.finder.terms import ALONE, Terms, fit_terms
+from embedflow.finder.fit import Articles
+from embedflow.finder.slices import Labelled
+from embedflow.finder.terms import ALONE, Countable, Terms, fit_terms
 from embedflow.journals.metrics import journal_hit_at_10, summarise
 from embedflow.journals.ranking import rank_journals
-from embedflow.settings.model import FinderSettings
-from embedflow.stages.finder import labelled_of, sides_of, trainer_on
+from embedflow.journals.ranks import Ranks
+from embedflow.journals.split import Split
+from embedflow.stages.finder import labelled_of
 from embedflow.text.corpus import TokenCorpus
 
 Scoring = Callable[[csr_array], np.ndarray]
+Reading = Callable[[np.ndarray], Countable]
 
 _LIKE_FOR_LIKE = "Omikuji on the finder's terms"
-_COMMAND = [sys.executable, "-m", "embedflow"]
 _BATCH = 10_000
-_ONE_BY_ONE = 200
 
 
 def compare(bench: Bench) -> Iterator[Comparison]:
-    run, split = bench.run, bench.run.artifact("split")
-    corpus = TokenCorpus(run.artifact("vocabulary").folder)
-    settings = FinderSettings(**run.settings["finder"])
-    trainer = trainer_on(corpus, split.facts["journals"], settings)
-    sides = sides_of(split)
-    train = labelled_of(sides.filter(~pl.col("test"))).insiders
-    test = labelled_of(sides.filter("test")).insiders
-
-    ours = bench.stage("finder trial", "rank finder")
-    ranks = pl.read_parquet(run.artifact("rank finder").folder / "ranks.parquet")
-    terms = fit_terms(trainer.read(train.articles[rows]) for rows in blocks(len(train)))
-    every_term = [_matrix(trainer, terms, side) for side in (train, test)]
+    run, split, references = bench.run, Split.of(bench.run), References.of(bench.run)
+    sides = split.sides().with_columns(year=0)
+    train, test = (labelled_of(sides.filter(test=side)).insiders for side in (False, True))
+    terms, every_term = _features(Articles(TokenCorpus.of(run), None).texts, train, test)
     stems = [normalize(side[:, terms.is_stem & (terms.tails == ALONE)]) for side in every_term]
-    data = bench.scratch / "omikuji.txt"
+    tree = _omikuji(bench.scratch / "omikuji.txt", split.n_journals)
 
     # LinearSVC's weights are dense: over word pairs they would take more than 10 GB.
     peers = {
-        "Omikuji on stems": (_omikuji(data, trainer.n_journals), stems),
-        _LIKE_FOR_LIKE: (_omikuji(data, trainer.n_journals), every_term),
-        "LinearSVC on stems": (_linear_svc, stems),
+        "Omikuji on stems": ("finder", tree, stems),
+        _LIKE_FOR_LIKE: ("finder", tree, every_term),
+        "LinearSVC on stems": ("finder", _linear_svc, stems),
     }
-    ranking_seconds = {}
-    for peer, (prepare, (known, unseen)) in peers.items():
+    if references.facts["articles"]:
+        cited = _features(lambda some: CitedTerms(references.cited(some)), train, test)[1]
+        for peer, (_, prepare, text) in list(peers.items()):
+            both = [hstack(side, format="csr") for side in zip(text, cited, strict=True)]
+            peers[f"{peer}, and references"] = "finder-references", prepare, both
+    ours, ranking_seconds = bench.stage("finder trial", "rank finder"), {}
+    for peer, (model, prepare, (known, unseen)) in peers.items():
         fit = measure(prepare(known, train.journal))
         rank = measure(partial(_rank, fit.result, unseen, test))
         theirs = Measured(fit.seconds + rank.seconds, fit.peak_mb)
+        ranks = Ranks.of(run).of_model(model, "both").collect()
         qualities = f"{_quality(ranks)} against {_quality(rank.result)}"
         note = f"hit@1, hit@10, MRR, hit@10 by journal: {qualities}"
-        yield Comparison("finder: fit and rank", ours, peer, theirs, note)
+        yield Comparison(f"{model}: fit and rank", ours, peer, theirs, note)
         ranking_seconds[peer] = rank.seconds
-    whole = bench.stage("rank finder", "finder")
-    yield Comparison("finder: test, refit and index", whole, peer, theirs, "the peer fits once")
     yield _answering(bench, len(test), ranking_seconds[_LIKE_FOR_LIKE])
 
 
 def _answering(bench: Bench, n_ranked: int, peer_seconds: float) -> Comparison:
-    texts = read_manuscripts([bench.corpus])[0].select("title", "abstract")
+    texts = manuscript_table([bench.corpus], {}).select("title", "abstract").drop_nulls()
     texts = texts.sample(min(_BATCH, len(texts)), seed=0)
     finder, workspace = finder_of(bench.run), bench.run.layout.root
-    questions = [
-        {k: text or "" for k, text in row.items()} for row in texts.head(_ONE_BY_ONE).to_dicts()
-    ]
-    finder.recommend(**questions[0])
+    title, abstract = texts.row(0)
+    finder.recommend(title, abstract)
     batch = measure(lambda: sum(1 for _ in finder.recommend_all(texts)))
 
-    command = [*_COMMAND, "recommend", "--workspace", str(workspace)]
-    command += [f"--{field}={text}" for field, text in questions[0].items()]
+    command = [sys.executable, "-m", "embedflow", "recommend", "--workspace", str(workspace)]
+    command += [f"--title={title}", f"--abstract={abstract}"]
     ask = partial(subprocess.run, command, check=True, capture_output=True)
     note = (
         f"{len(texts) / batch.seconds:,.0f} a second from raw text; one with evidence takes "
         f"{np.median(timeit.repeat(ask, number=1, repeat=5)):.2f} s from the command line, and "
-        f"{1000 * _app_seconds(workspace, questions):.0f} ms from the app (95th percentile)"
+        f"{1000 * app_seconds(workspace, texts):.0f} ms from the app (95th percentile)"
     )
     theirs = Measured(peer_seconds * len(texts) / n_ranked)
     return Comparison(f"recommend for {len(texts):,}", batch, _LIKE_FOR_LIKE, theirs, note)
 
 
-def _app_seconds(workspace: Path, questions: list[dict[str, str]]) -> float:
-    command = [*_COMMAND, "app", "--port=0", "--workspace", str(workspace)]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as app:
-        try:
-            (url,) = (word for word in app.stdout.readline().split() if "://" in word)
-            with httpx.Client(base_url=url, trust_env=False, timeout=60) as client:
-                answers = [client.post("/api/recommend", json=each) for each in questions]
-        finally:
-            app.terminate()
-    return float(np.quantile([a.raise_for_status().elapsed.total_seconds() for a in answers], 0.95))
+def _features(read: Reading, train: Labelled, test: Labelled) -> tuple[Terms, list[csr_array]]:
+    terms = fit_terms(read(train.articles[rows]) for rows in blocks(len(train)))
 
+    def matrix(articles: np.ndarray) -> csr_array:
+        offsets, columns, values = terms.weigh(read(articles))[0]
+        shape = len(articles), len(terms.idf)
+        return csr_array((values, columns, offsets.astype(np.int32)), shape)
 
-def _matrix(trainer: Trainer, terms: Terms, side: Labelled) -> csr_array:
-    weighed = (terms.weigh(trainer.read(side.articles[rows]))[0] for rows in blocks(len(side)))
-    parts = [
-        csr_array((values, columns, offsets.astype(np.int32)), (len(offsets) - 1, len(terms.idf)))
-        for offsets, columns, values in weighed
+    return terms, [
+        vstack([matrix(side.articles[rows]) for rows in blocks(len(side))]).sorted_indices()
+        for side in (train, test)
     ]
-    return vstack(parts, format="csr").sorted_indices()
 
 
 def _rank(score: Scoring, features: csr_array, test: Labelled) -> pl.DataFrame:

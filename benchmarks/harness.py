@@ -11,6 +11,10 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import Any
 
+import httpx
+import numpy as np
+import polars as pl
+
 from embedflow.corpus.demo import generate
 from embedflow.engine.execution import run_in_process
 from embedflow.engine.outcome import Observer
@@ -19,6 +23,8 @@ from embedflow.flows.caller import BackgroundStages
 from embedflow.settings.loading import load_settings
 from embedflow.stages.graph import new_request
 from embedflow.store.runs import RunRecord
+
+_QUESTIONS = 200
 
 
 @dataclass(frozen=True)
@@ -104,3 +110,17 @@ def measure_command(*arguments: object, **options: Any) -> Measured:
         if process.returncode:
             raise RuntimeError(f"{' '.join(command)} failed:\n{output.read()}")
         return Measured(seconds, memory.megabytes, output.read())
+
+
+def app_seconds(workspace: Path, texts: pl.DataFrame) -> float:
+    """The 95th percentile of the time that the app takes to recommend for one of the texts."""
+    questions = texts.select("title", "abstract").head(_QUESTIONS).fill_null("").to_dicts()
+    command = [sys.executable, "-m", "embedflow", "app", "--port=0", "--workspace", str(workspace)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as app:
+        try:
+            (url,) = (word for word in app.stdout.readline().split() if "://" in word)
+            with httpx.Client(base_url=url, trust_env=False, timeout=60) as client:
+                answers = [client.post("/api/recommend", json=each) for each in questions]
+        finally:
+            app.terminate()
+    return float(np.quantile([a.raise_for_status().elapsed.total_seconds() for a in answers], 0.95))

@@ -5,10 +5,11 @@ import shutil
 from collections import Counter
 from pathlib import Path
 
+import polars as pl
 import psutil
 
 from benchmarks.generated import write_corpus
-from benchmarks.harness import measure_command
+from benchmarks.harness import app_seconds, measure_command
 from embedflow.engine.workers import PeakMemory
 from embedflow.store.runs import RunRecord
 from embedflow.store.workspace import Workspace
@@ -29,19 +30,23 @@ def main() -> None:
     parser.add_argument("folder", type=Path, help="for the corpora, which are kept, and the runs")
     parser.add_argument("--articles", type=int, default=2_100_000)
     parser.add_argument("--journals", type=int, default=3_700)
-    parser.add_argument(
-        "--finder", action="store_true", help="then add the finder to the large run"
-    )
+    parser.add_argument("--finder", action="store_true", help="time it instead, after the tokens")
     arguments = parser.parse_args()
     folder, journals = arguments.folder, arguments.journals
+    if arguments.finder:
+        corpus, workspace = _corpus(folder, arguments.articles, journals), folder / "finder"
+        shutil.rmtree(workspace, ignore_errors=True)
+        for only in ("frequencies", "finder"):
+            _run(workspace, only, corpus)
+        seconds = app_seconds(workspace, pl.read_parquet(min(corpus.iterdir())))
+        print(f"An answer in the app: {seconds:.3f} s (95th percentile)")
+        return
     seconds = []
     for articles in (arguments.articles // 10, arguments.articles):
         corpus, workspace = _corpus(folder, articles, journals), folder / f"workspace-{articles}"
         shutil.rmtree(workspace, ignore_errors=True)
         seconds.append(_run(workspace, _STUDIES, corpus))
     print(f"Ten times the articles took {seconds[1] / seconds[0]:.1f} times as long.")
-    if arguments.finder:
-        _run(workspace, f"{_STUDIES},finder", corpus)
     # The study of frequencies needs only the tokens, so nothing is trained again.
     _run(workspace, "frequencies", corpus, _corpus(folder, articles // 100, journals, seed=1))
 

@@ -6,6 +6,7 @@ import polars as pl
 import pytest
 
 from embedflow.errors import InputError
+from embedflow.finder.filters import JournalFilter
 from embedflow.finder.finder import Finder
 
 UNRELATED = {
@@ -100,7 +101,7 @@ def test_scope_tells_own_submissions_from_those_of_another_field(finder, unseen)
     assert 30 < np.median([fit.percentile for fit in own if fit.percentile is not None]) < 70
     assert np.mean([fit.misfit for fit in own]) < 0.3
     size = finder.journals.filter(journal=journal)["articles"].item()
-    assert max(fit.compared_with for fit in own) == size
+    assert 20 <= max(fit.compared_with for fit in own) < size
 
     *near, farthest = finder.competitors(journal, top=11)
     assert journal not in [each.journal for each in near]
@@ -110,6 +111,25 @@ def test_scope_tells_own_submissions_from_those_of_another_field(finder, unseen)
     homes = [[home.journal for home in fit.better_homes] for fit in strangers]
     assert np.mean([farthest.journal in each for each in homes]) > 0.5
     assert not any(journal in each for each in homes)
+    assert min(home.probability for fit in strangers for home in fit.better_homes) >= 0.02
+
+
+def test_a_list_without_a_real_chance_is_not_passed_off_as_a_match(finder, unseen):
+    *_, worst = finder.recommend(*text_of(unseen), top=12).journals
+    answer = finder.recommend(*text_of(unseen), among=JournalFilter(journals=[worst.journal]))
+    assert (answer.nothing_fits, answer.reason) == (True, "Nothing in this list fits.")
+    assert not finder.recommend(*text_of(unseen)).nothing_fits
+
+
+def test_a_refusal_gives_its_reason_and_the_nearest_journals_without_chances(finder, unseen):
+    german = finder.recommend(UNRELATED["german"])
+    assert "language" in german.reason
+    cooking = finder.recommend(UNRELATED["recipe"])
+    assert "another subject" in cooking.reason
+    assert cooking.nearest
+    assert not hasattr(cooking.nearest[0], "probability")
+    (fit,) = finder.scope(unseen["journal"][0], pl.DataFrame({"title": [UNRELATED["recipe"]]}))
+    assert (fit.good_match, fit.reason, fit.percentile) == (False, cooking.reason, None)
 
 
 def test_an_unknown_journal_is_refused_with_the_nearest_name(finder):

@@ -3,10 +3,17 @@ import polars as pl
 import pytest
 from scipy.stats import bootstrap
 
-from embedflow.finder.held_out import calibration_error, reliability
-from embedflow.finder.model import chance_of_another, fit_floors, fit_outsiders
-from embedflow.finder.reranker import Reranker, fit_correction, log_softmax, training_cases
-from embedflow.finder.softmax import Scorer, Scores
+from embedflow.finder.outcomes import calibration_error, forecast_of, reliability
+from embedflow.finder.refusal import LANGUAGE, SUBJECT, fit_floors
+from embedflow.finder.reranker import (
+    Shortlist,
+    best_of,
+    chance_of_another,
+    fit_correction,
+    fit_outsiders,
+    log_softmax,
+)
+from embedflow.finder.slices import OUTSIDE
 from embedflow.journals.metrics import journal_hit_at_10, ranks_by_size, with_intervals
 
 
@@ -14,20 +21,22 @@ def test_the_network_recovers_a_chance_that_is_not_linear():
     random = np.random.default_rng(0)
     signals = {name: random.normal(size=(4000, 1)) for name in ("telling", "idle")}
     chance = 1 / (1 + np.exp(2 - 2.5 * np.abs(signals["telling"][:, 0])))
-    network = fit_outsiders([signals], random.random(4000) < chance)
+    network = fit_outsiders(signals, random.random(4000) < chance)
     assert np.abs(chance_of_another(network, signals) - chance).mean() < 0.04
 
 
-def test_sampled_rivals_calibrate_the_softmax_over_all_journals():
+def test_a_shortlist_calibrates_the_softmax_over_all_journals():
     random, n, n_journals = np.random.default_rng(0), 1500, 200
     logits = random.normal(size=(n, n_journals)).astype(np.float32)
     truth = log_softmax(2 * logits)  # the scorer is too unsure by half
     journal = (truth + random.gumbel(size=truth.shape)).argmax(axis=1)
-    flat = np.zeros(n_journals, np.float32)
-    scorer = Scorer(None, None, None, None, flat, np.array([flat, flat]))
-    scores = Scores(logits, np.zeros_like(logits), None, np.ones(n), None)
-    network = fit_correction([training_cases(scorer, scores, journal)])
-    stated = np.exp(Reranker(network, network).log_probabilities(scorer, scores).max(axis=1))
+    journals, guess = best_of(logits, 40)
+    shortlist = Shortlist(journals, guess, {"logit": guess[:, :-1]}, {})
+    right = np.column_stack([journals == journal[:, None], np.ones(n)]).argmax(axis=1)
+    options = shortlist.corrected(fit_correction(shortlist, right)(shortlist.signals))
+    chances = np.exp(shortlist.spread(options, logits))
+    np.testing.assert_allclose(chances.sum(axis=1), 1, atol=1e-4)
+    stated = chances.max(axis=1)
     assert np.exp(log_softmax(logits).max(axis=1)).mean() < 0.07
     assert stated.mean() == pytest.approx(np.exp(truth.max(axis=1)).mean(), abs=0.025)
 
@@ -38,12 +47,34 @@ def test_floors_refuse_few_real_texts_of_any_length(n):
 
     def sample(size):
         lengths = random.choice([10, 40, 200], size)
-        return {name: random.normal(1, 0.1, size) * np.log(lengths) for name in "abc"}, lengths
+        signs = random.normal(1, 0.1, (2, size)) * np.log(lengths)
+        return dict(zip((SUBJECT, LANGUAGE), signs, strict=True)), lengths
 
-    signs, lengths = sample(n)
-    floors, (signs, lengths) = fit_floors([signs], lengths), sample(20_000)
-    assert floors.admit(signs, lengths).mean() > 0.98
-    assert floors.admit(signs | {"b": 0.4 * signs["b"]}, lengths).mean() < 0.02
+    floors, (signs, lengths) = fit_floors(*sample(n)), sample(20_000)
+    assert floors.passed(signs, lengths).all(axis=1).mean() > 0.96
+    unfamiliar = signs | {SUBJECT: 0.4 * signs[SUBJECT]}
+    assert floors.passed(unfamiliar, lengths).all(axis=1).mean() < 0.02
+
+
+def test_the_forecast_counts_refusals_and_other_journals_as_misses():
+    found = pl.DataFrame(
+        {
+            "journal": [0, 1, 0, OUTSIDE],
+            "rank": [1.0, 4.0, 1.0, 1.0],
+            "best_journal": 0,
+            "matches": [True, True, False, True],
+            "confidence": 0.5,
+            "another": 0.2,
+        }
+    )
+    # Three are answered, each with a chance of 0.4, and one of them rightly.
+    expected = {
+        "hit_at_1": 1 / 4,
+        "hit_at_10": 2 / 4,
+        "mrr": 1.25 / 4,
+        "calibration_error": 1.4 / 3,
+    }
+    assert forecast_of(found) == pytest.approx({"n_test": 4, **expected}, abs=1e-6)
 
 
 def test_calibration_error_by_hand():

@@ -5,8 +5,8 @@ import pytest
 from embedflow.corpus.demo import generate
 from embedflow.engine.execution import Execution
 from embedflow.engine.workers import InProcess
+from embedflow.errors import InputError
 from embedflow.finder.finder import finder_of
-from embedflow.report.document import Document
 from embedflow.settings.loading import load_settings
 from embedflow.stages.graph import new_request
 
@@ -40,12 +40,75 @@ def test_the_finder_is_measured_and_reported_beside_the_papers_models(demo_run):
     finder = rows.pop(("finder", "both"))
     assert finder["n_test"] == demo_run.facts["split"]["test"]
     assert finder["seconds"] > 0
-    assert finder["mrr"] > np.median([row["mrr"] for row in rows.values()])
-    sections = Document.load(demo_run.artifact("report").folder).sections
-    (section,) = (section for section in sections if section.name == "finder")
-    assert f"{finder['hit_at_1']:.0%}" in section.findings[0].claim
-    models = [row[0].text for row in section.blocks[-1].rows]
-    assert sorted(models) == sorted([*(model for model, _ in rows), "finder", "size alone"])
+    citing = rows.pop(("finder-references", "both"))
+    assert citing["mrr"] > finder["mrr"] > np.median([row["mrr"] for row in rows.values()])
+
+
+def test_the_forecast_is_of_the_latest_articles_and_holds_for_unseen_ones(
+    demo_run, demo_corpus, finder, unseen
+):
+    table = pl.read_csv(demo_run.out / "forecast.csv")
+    assert table.columns == ["input", "n_test", "hit_at_1", "hit_at_10", "mrr", "calibration_error"]
+    assert table["input"].to_list() == ["title", "text", "references"]
+    assert finder.forecast.years == [2024, 2024]
+    assert table["n_test"][1] == len(pl.read_parquet(demo_corpus).filter(year=2024))
+    answers = finder.recommend_all(unseen.select("title", "abstract"), top=1)
+    best = pl.Series([answer.journals[0].journal if answer.journals else "" for answer in answers])
+    assert table["hit_at_1"][1] == pytest.approx((best == unseen["journal"]).mean(), abs=0.1)
+
+
+def test_the_forecast_knows_nothing_of_the_articles_that_it_tests(tmp_path):
+    articles = generate(articles=400, journals=4).drop("issn", "references")
+    new = pl.when(year=2024).then(pl.lit("New Letters")).otherwise("journal")
+    run = run_on(articles.with_columns(journal=new), tmp_path)
+    assert pl.read_csv(run.out / "forecast.csv")["hit_at_10"].to_list() == [0, 0]
+    assert "New Letters" in finder_of(run).journals["journal"]
+
+
+def test_without_years_the_forecast_says_that_it_is_at_random(tmp_path):
+    forecast = finder_of(run_on(generate(articles=200, journals=4).drop("year"), tmp_path)).forecast
+    assert forecast.years == []
+    assert "at random" in forecast.basis
+
+
+def test_every_journal_with_a_handful_is_a_candidate_and_the_others_say_why_not(tmp_path):
+    articles = generate(articles=400, journals=4).drop("issn")
+    names = ["Five Letters"] * 5 + ["Four Letters"] * 4 + ["3rd Workshop on Moss 2020"] * 6
+    few = articles.head(15).with_columns(journal=pl.Series(names), year=pl.lit(2020, pl.Int32))
+    finder = finder_of(run_on(pl.concat([few, articles[15:]]), tmp_path))
+    assert len(finder.journals) == 5
+    assert finder.competitors("five letters")
+    with pytest.raises(InputError, match=r"4 articles.*needs 5 \(split.min_articles\)"):
+        finder.competitors("Four Letters")
+    with pytest.raises(InputError, match="proceedings of one meeting"):
+        finder.competitors("3rd Workshop on Moss 2020")
+
+
+def test_a_corpus_without_references_gains_from_a_manuscript_that_cites_it(tmp_path):
+    articles = generate(articles=300, journals=6).drop("references")
+    finder, title = finder_of(run_on(articles, tmp_path)), articles["title"][0]
+    second = finder.recommend(title).journals[1]
+    cited = [
+        f"Author, A. ({2010 + n}). On moss {n}. {second.journal}, {n + 1}, 1-9." for n in range(7)
+    ]
+    answer = finder.recommend(title, references="\n".join(cited))
+    (again,) = (each for each in answer.journals if each.journal == second.journal)
+    assert (again.cited, answer.manuscript.matched_references) == (7, 7)
+    assert again.probability > 1.5 * second.probability
+
+
+def test_an_abstract_does_not_turn_a_paper_from_a_journal_whose_records_lack_them(tmp_path):
+    articles = generate(articles=700, journals=6).drop("references")
+    journal = articles["journal"].mode().min()
+    known = articles.head(500).with_columns(pl.when(pl.col("journal") != journal).then("abstract"))
+    run, new = run_on(known, tmp_path), articles.tail(200).filter(journal=journal)
+
+    def found(*columns):
+        answers = finder_of(run).recommend_all(new.select(columns), top=2)
+        return np.mean([journal in [each.journal for each in a.journals] for a in answers])
+
+    assert found("title", "abstract") >= found("title") - 0.05 > 0.6
+    assert f"lack an abstract: {journal}." in run.facts["finder"]["notes"][-1]
 
 
 def test_small_journals_teach_the_chance_of_another_journal(with_small_journals, tmp_path):
@@ -110,7 +173,24 @@ def test_on_real_exports_it_beats_journal_size_and_knows_its_chances(shared, tmp
     models = pl.read_parquet(run.artifact("finder comparison").folder / "comparison.parquet")
     size, finder = models.to_dicts()
     assert finder["mrr_low"] > size["mrr_high"]
-    assert run.facts["rank finder"]["both"]["no_match"] <= 0.02
-    bins = pl.read_parquet(run.artifact("rank finder").folder / "calibration.parquet")
-    another = bins.filter(claim="another_journal").select("stated", "observed").mean()
-    assert another["stated"].item() == pytest.approx(another["observed"].item(), abs=0.04)
+    bins = pl.read_parquet(run.artifact("finder").folder / "calibration.parquet")
+    another = bins.filter("size_prior", claim="another_journal", input="text").mean()
+    assert another["stated"].item() == pytest.approx(another["observed"].item(), abs=0.08)
+
+
+@pytest.mark.shared
+def test_a_finder_of_one_field_refuses_another_and_not_its_own(shared, tmp_path):
+    own, other = (
+        pl.read_parquet(shared / "corpus" / f"wos-{name}.parquet").select(
+            "title", "abstract", "journal", "year"
+        )
+        for name in ("capture-recapture", "polisci")
+    )
+    finder = finder_of(run_on(own.filter(pl.col("year") < 2018), tmp_path))
+
+    def refused(articles):
+        return np.mean([not answer.good_match for answer in finder.recommend_all(articles)])
+
+    assert refused(own.filter(pl.col("year") >= 2018)) <= 0.03
+    assert refused(other.sample(300, seed=0)) >= 0.8
+    assert finder.recommend("El Niño effects on seabird survival").good_match

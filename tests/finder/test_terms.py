@@ -1,14 +1,18 @@
 from itertools import chain, pairwise
+from types import SimpleNamespace
 
 import numpy as np
+import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.sparse import csr_array
 from sklearn.feature_extraction.text import TfidfVectorizer
 
-from embedflow.finder.terms import Texts, fit_terms
+from embedflow.finder.refusal import LANGUAGE, familiarity
+from embedflow.finder.terms import TermIds, Texts, fit_terms
 from embedflow.text.ragged import Ragged
+from embedflow.text.tokenizer import TOKENIZER
 
 # Words 0 and 1 are stop words, and 2 and 3 share a stem.
 STEM_OF = np.array([-1, -1, 0, 0, 1, 2, 3, 4], np.int32)
@@ -65,3 +69,18 @@ def test_cut_shortens_only_abstracts():
     cut = texts_of([([2, 3, 4], [5, 6, 7]), ([2], [4])]).cut(2)
     assert [cut.titles[0].tolist(), cut.abstracts[0].tolist()] == [[2, 3, 4], [5, 6]]
     assert cut.lengths.tolist() == [5, 2]
+
+
+@pytest.mark.parametrize(
+    "title",
+    [
+        "El Niño effects on seabird survival",
+        "De novo design of kinase inhibitors",
+        "Do you trust your government?",
+    ],
+)
+def test_ordinary_titles_are_not_taken_for_another_language(title):
+    unknown = pl.DataFrame(schema={"text": pl.String, "id": pl.Int32})
+    texts, _ = TermIds(unknown, unknown, 1, TOKENIZER).encode(pl.Series([title]), pl.Series([""]))
+    scores = SimpleNamespace(logits=np.zeros((1, 1)))
+    assert familiarity(texts, np.zeros((1, 2)), scores)[LANGUAGE].tolist() == [1]

@@ -42,6 +42,8 @@ def assert_holds(now, then, place="answer"):
     """Later versions may say more, but nothing else."""
     if isinstance(then, dict):
         for key, value in then.items():
+            if key == "better_homes":  # those without a real chance are no longer offered
+                value = [home for home in value if home["probability"] >= 0.02]
             assert_holds(now[key], value, f"{place}.{key}")
     elif isinstance(then, list):
         assert len(now) == len(then), place
@@ -88,17 +90,17 @@ def test_a_question_needs_no_writable_home(released):
 
 
 def test_signals_that_change_places_in_the_code_change_no_answer(released, command, monkeypatch):
-    computed = reranker._signals
+    computed = reranker.signals_of
     monkeypatch.setattr(
-        reranker, "_signals", lambda *given: dict(reversed(computed(*given).items()))
+        reranker, "signals_of", lambda *given: dict(reversed(computed(*given).items()))
     )
     assert_answers(released[:1], command)
 
 
 def test_a_signal_that_this_version_lacks_is_refused_by_name(released, capsys, monkeypatch):
-    computed = reranker._signals
+    computed = reranker.signals_of
     monkeypatch.setattr(
-        reranker, "_signals", lambda *given: dict(list(computed(*given).items())[1:])
+        reranker, "signals_of", lambda *given: dict(list(computed(*given).items())[1:])
     )
     assert main(released[0][0]) == 2
     assert "The stored model uses the signal" in capsys.readouterr().err

@@ -13,7 +13,7 @@ from embedflow.finder.terms import Counted, count_keys
 
 REFERENCE_FEATURES = "TF-IDF of cited journals, sources, first authors and works, and recent ones"
 
-CITATION_WEIGHT = 1.0
+CITATION_WEIGHT = 1.25
 """The odds of a journal grow by 1 + its citations, to this power, where nothing can be fitted."""
 GUESS_WEIGHTS = np.array([0.7, 0.4, 0.7], np.float32)
 """Of the text's first guess, the references' logit and the logarithm of 1 + the citations."""
