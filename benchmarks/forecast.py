@@ -27,6 +27,7 @@ def main() -> None:
     fields = {path.stem: pl.read_parquet(path).drop_nulls("journal") for path in arguments.files}
     print_row(
         *("file", "year", "articles", "forecast hit@10", "hit@10", "calibration error"),
+        *("another journal: stated", "observed", "under the 10th percentile of scope"),
         *("refused", "other fields refused", "least of a field"),
         is_header=True,
     )
@@ -35,7 +36,9 @@ def main() -> None:
         later = articles.filter(year=year)
         with TemporaryDirectory() as folder:
             finder = finder_on(articles.filter(pl.col("year") < year), Path(folder))
-            found = asked(finder, later.select("title", "abstract"), own_journals(finder, later))
+            texts, own = later.select("title", "abstract"), own_journals(finder, later)
+            found = asked(finder, texts, own)
+            fits = finder.scope(None, texts.with_columns(journal=own).drop_nulls("journal"))
             refused = [
                 np.mean([not answer.good_match for answer in finder.recommend_all(some, top=1)])
                 for other in fields.keys() - {name}
@@ -48,8 +51,9 @@ def main() -> None:
         bins = reliability(answered["chance"].to_numpy(), answered["rank"].eq_missing(1).to_numpy())
         print_row(
             *(name, year, len(later), forecast["hit_at_10"], quality(found["rank"])[1]),
-            *(calibration_error(bins), 1 - len(answered) / len(found)),
-            *(np.mean(refused), min(refused)),
+            *(calibration_error(bins), answered["another"].mean(), answered["is_another"].mean()),
+            np.mean([fit.percentile < 10 for fit in fits if fit.percentile is not None]),
+            *(1 - len(answered) / len(found), np.mean(refused), min(refused)),
         )
 
 

@@ -41,10 +41,12 @@ def asked(finder: Finder, manuscripts: pl.DataFrame, own: pl.Series) -> pl.DataF
         (
             next((each.rank for each in answer.journals if each.journal == name), None),
             answer.journals[0].probability if answer.journals else None,
+            answer.another_journal,
         )
         for answer, name in zip(finder.recommend_all(manuscripts), own, strict=True)
     ]
-    return pl.DataFrame(rows, {"rank": pl.Int64, "chance": pl.Float64}, orient="row")
+    columns = {"rank": pl.Int64, "chance": pl.Float64, "another": pl.Float64}
+    return pl.DataFrame(rows, columns, orient="row").with_columns(is_another=own.is_null())
 
 
 def quality(ranks: pl.Series) -> list[float]:

@@ -116,6 +116,7 @@ def test_scope_tells_own_submissions_from_those_of_another_field(finder, unseen)
 
 def test_a_list_without_a_real_chance_is_not_passed_off_as_a_match(finder, unseen):
     *_, worst = finder.recommend(*text_of(unseen), top=12).journals
+    assert worst.probability < 0.01
     answer = finder.recommend(*text_of(unseen), among=JournalFilter(journals=[worst.journal]))
     assert (answer.nothing_fits, answer.reason) == (True, "Nothing in this list fits.")
     assert not finder.recommend(*text_of(unseen)).nothing_fits

@@ -77,14 +77,14 @@ class Candidacy:
             recent = _decayed(by_year, years) * np.exp(-silence / years)
             signals[name] = _relative(recent[is_open] + 0.2)
         signals["log silence"] = np.log1p(silence[is_open])
-        cut_off = journals[gap - silence >= _CUT_OFF_YEARS]
+        cut_off = journals[is_open & (gap - silence >= _CUT_OFF_YEARS)]
         return Candidates(journals[is_open], signals, journals[~is_open], cut_off)
 
 
 def activity(
     labelled: Labelled, titles: csr_array, journals: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each journal's articles by the years before its last, the years since, and the silent ones."""
+    """Each journal's articles by the years before its last; the years since, and the silent."""
     labelled = labelled[labelled.year > 0]
     age = np.minimum(labelled.year.max(initial=0) - labelled.year, _MOST_YEARS)
     journal = numbers_among(journals, labelled.journal)
