@@ -39,8 +39,12 @@ def test_unseen_articles_find_their_journals_with_honest_probabilities(finder, u
 
 
 def test_a_manuscript_gets_the_same_answer_alone_and_in_a_batch(finder, unseen, tmp_path):
-    some = unseen.head(40).with_columns(pl.col("abstract") + " Zorblax © 2020 Example Press.")
-    some.select("id", "title", "abstract").write_csv(tmp_path / "manuscripts.csv")
+    some = (
+        unseen.select("id", "title", "abstract")
+        .head(40)
+        .with_columns(pl.col("abstract") + " Zorblax © 2020 Example Press.")
+    )
+    some.write_csv(tmp_path / "manuscripts.csv")
     batch = list(finder.recommend_all(some, evidence=True))
     assert list(finder.recommend_all(tmp_path / "manuscripts.csv", evidence=True)) == batch
     for row in (0, 7, 39):

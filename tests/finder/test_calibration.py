@@ -21,8 +21,15 @@ def test_the_network_recovers_a_chance_that_is_not_linear():
     random = np.random.default_rng(0)
     signals = {name: random.normal(size=(4000, 1)) for name in ("telling", "idle")}
     chance = 1 / (1 + np.exp(2 - 2.5 * np.abs(signals["telling"][:, 0])))
-    network = fit_outsiders(signals, random.random(4000) < chance)
+    network = fit_outsiders(signals, random.random(4000) < chance, np.ones(4000, bool))
     assert np.abs(chance_of_another(network, signals) - chance).mean() < 0.04
+
+
+def test_the_latest_cases_set_the_level_of_another_journal():
+    is_latest, signals = np.arange(4000) >= 3000, {"idle": np.zeros((4000, 1))}
+    is_outsider = np.arange(4000) % 10 < np.where(is_latest, 2, 5)
+    network = fit_outsiders(signals, is_outsider, is_latest)
+    assert chance_of_another(network, signals)[0] == pytest.approx(0.2, abs=0.015)
 
 
 def test_a_shortlist_calibrates_the_softmax_over_all_journals():

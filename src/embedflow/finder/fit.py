@@ -137,7 +137,7 @@ def fit_finder(
             (later.sampled(_MOST_HELD_OUT), False),
             (fillers[fillers.capped(_MOST_FILLERS)], True),
         ):
-            work = partial(_cases, scorers, is_filler)
+            work = partial(_cases, scorers, number + 1, is_filler)
             for parts in articles.map(work, some, len(chosen.journals)):
                 cases += parts
     del learners
@@ -146,9 +146,9 @@ def fit_finder(
 
 
 def _cases(
-    scorers: Scorers, is_filler: bool, documents: Documents, labelled: Labelled
+    scorers: Scorers, number: int, is_filler: bool, documents: Documents, labelled: Labelled
 ) -> list[Cases]:
-    return list(cases_of(scorers, documents, labelled, is_filler))
+    return list(cases_of(scorers, documents, labelled, number, is_filler))
 
 
 def _forecast(

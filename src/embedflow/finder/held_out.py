@@ -9,6 +9,7 @@ import polars as pl
 
 from embedflow.finder.citing import CITATION_WEIGHT, GUESS_WEIGHTS, Citing, citing_shortlist
 from embedflow.finder.model import Documents, Journals, Model, fit_of
+from embedflow.finder.network import Network
 from embedflow.finder.refusal import LANGUAGE, SUBJECT, familiarity, fit_floors
 from embedflow.finder.reranker import (
     LONGEST_SHORT_TEXT,
@@ -58,6 +59,7 @@ class Cases:
     """The first one for that journal."""
     reading: np.ndarray
     lengths: np.ndarray
+    slice_number: np.ndarray
     is_filler: np.ndarray
     subject: np.ndarray
     language: np.ndarray
@@ -77,6 +79,13 @@ class Cases:
     def insiders(self) -> "Cases":
         return self[self.journal != OUTSIDE]
 
+    def outsiders_model(self, options: np.ndarray) -> Network | None:
+        signals, is_latest = (
+            outsider_signals(self.shortlist, options),
+            self.slice_number == self.slice_number.max(initial=0),
+        )
+        return fit_outsiders(signals, self.journal == OUTSIDE, is_latest)
+
     @property
     def right(self) -> np.ndarray:
         """The option that each one's own journal is."""
@@ -85,7 +94,7 @@ class Cases:
 
 
 def cases_of(
-    scorers: Scorers, documents: Documents, labelled: Labelled, is_filler: bool
+    scorers: Scorers, documents: Documents, labelled: Labelled, slice_number: int, is_filler: bool
 ) -> Iterator[Cases]:
     """A filler gives only the cases that `scope` compares with."""
     journal = numbers_among(scorers.journals.rows, labelled.journal)
@@ -123,6 +132,7 @@ def cases_of(
                 first[np.arange(len(rows)), journal[rows]],
                 np.full(len(rows), kind),
                 scores.lengths,
+                np.full(len(rows), slice_number),
                 np.full(len(rows), is_filler),
                 *signs,
             )[np.broadcast_to(is_kept, len(rows))]
@@ -157,12 +167,11 @@ class HeldOut:
         constants = map(np.array, (np.float32(SIZE_WEIGHT), LONGEST_SHORT_TEXT, SHORTLIST))
         reranker = Reranker(for_long or for_short, for_short, *constants)
         options = reranker.log_chances(cases.shortlist, cases.lengths)
-        signals = outsider_signals(cases.shortlist, options)
         return Model(
             journals=scorers.journals,
             scorer=scorers.text,
             reranker=reranker,
-            outsiders=fit_outsiders(signals, cases.journal == OUTSIDE),
+            outsiders=cases.outsiders_model(options),
             citation_weight=np.array(CITATION_WEIGHT, np.float32),
             citing=self._citing(scorers.references),
             field_weights=scorers.field_weights,
@@ -175,9 +184,7 @@ class HeldOut:
             return None
         reranker = fit_correction(own.shortlist, own.right)
         options = cases.shortlist.corrected(reranker(cases.shortlist.all_signals))
-        signals = outsider_signals(cases.shortlist, options)
-        outsiders = fit_outsiders(signals, cases.journal == OUTSIDE)
-        return Citing(scorer, GUESS_WEIGHTS, reranker, outsiders)
+        return Citing(scorer, GUESS_WEIGHTS, reranker, cases.outsiders_model(options))
 
     def fits_and_competitors(self, model: Model) -> tuple[pl.DataFrame, pl.DataFrame]:
         """How well each candidate's own articles fit it, and where else they would go."""

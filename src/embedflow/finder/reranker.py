@@ -16,6 +16,9 @@ SIZE_WEIGHT = 0.5
 LONGEST_SHORT_TEXT = 60
 
 _NO_CHANCE = -1e4
+_NEWTON_STEPS = 8
+_LEVEL_PRECISION = 10.0
+"""Of a Gaussian prior on the shift of the log odds."""
 
 
 @dataclass(frozen=True)
@@ -166,8 +169,17 @@ def chance_of_another(network: Network | None, signals: Signals) -> np.ndarray:
     return logistic(network(signals)[:, 0])
 
 
-def fit_outsiders(signals: Signals, is_outsider: np.ndarray) -> Network | None:
-    """None if there are no outsiders."""
+def fit_outsiders(
+    signals: Signals, is_outsider: np.ndarray, is_latest: np.ndarray
+) -> Network | None:
+    """None if there are no outsiders. Their share drifts, so the latest cases set its level."""
     if not is_outsider.any():
         return None
-    return fit_network(signals, lambda cases, odds: logistic(odds) - is_outsider[cases, None])
+    network = fit_network(signals, lambda cases, odds: logistic(odds) - is_outsider[cases, None])
+    odds, shift = network(signals)[is_latest, 0], 0.0
+    for _ in range(_NEWTON_STEPS):
+        chances = logistic(odds + shift)
+        slope = (chances - is_outsider[is_latest]).sum() + _LEVEL_PRECISION * shift
+        shift -= np.clip(slope / ((chances * (1 - chances)).sum() + _LEVEL_PRECISION), -1, 1)
+    network.output[-1] += shift
+    return network
