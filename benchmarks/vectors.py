@@ -127,7 +127,11 @@ def main() -> None:
         places = {
             "in memory": partial(RoundsInMemory, threads=threads),
             "through files": partial(
-                RoundsOnDisk, first_round=0, folder=Path(name), workers=threads, stop=threads.stop
+                RoundsOnDisk,
+                first_round=0,
+                folder=Path(name),
+                map_=threads.map,
+                stop=np.zeros(1, bool),
             ),
         }
         for place, start in places.items():

@@ -63,7 +63,6 @@ def test_scope_lists_fits_or_competitors(ask, finder, unseen):
     ("words", "message"),
     [
         (["recommend"], "Give one of these"),
-        (["recommend", "a.csv", "--title", "t"], "not both"),
         (["recommend", "--title", "t", "--top", 0], "1 journal or more"),
         (["recommend", "absent.csv"], "absent.csv"),
         (["scope", "--journal", "Nowhere"], "not among the finder's 12 journals"),
@@ -72,6 +71,11 @@ def test_scope_lists_fits_or_competitors(ask, finder, unseen):
 )
 def test_mistakes_exit_with_a_message(ask, words, message):
     assert message in ask(*words, status=2).err
+
+
+def test_typed_text_is_not_mixed_with_a_table(ask, unseen, tmp_path):
+    unseen.select("title").write_csv(path := tmp_path / "a.csv")
+    assert "not both" in ask("recommend", path, "--title", "t", status=2).err
 
 
 def test_an_export_answers_without_a_workspace_or_heavy_libraries(ask, unseen, tmp_path):

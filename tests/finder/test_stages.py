@@ -168,9 +168,7 @@ def test_a_tiny_corpus_with_one_field_still_runs(field, words, tmp_path):
 
 @pytest.mark.shared
 def test_on_real_exports_it_beats_journal_size_and_knows_its_chances(shared, tmp_path):
-    run = run_on(
-        pl.read_parquet(shared / "corpus" / "wos-citespace-hw.parquet"), tmp_path
-    )
+    run = run_on(pl.read_parquet(shared / "corpus" / "wos-citespace-hw.parquet"), tmp_path)
     models = pl.read_parquet(run.artifact("finder comparison").folder / "comparison.parquet")
     size, finder = models.to_dicts()
     assert finder["mrr_low"] > size["mrr_high"]

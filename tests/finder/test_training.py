@@ -10,8 +10,8 @@ from scipy.sparse import random_array
 from scipy.special import softmax
 from sklearn.preprocessing import normalize
 
-from embedflow.finder import learning
-from embedflow.finder.learning import fit_centroids
+from embedflow.finder import centroids as layout
+from embedflow.finder.centroids import fit_centroids
 from embedflow.finder.softmax import KEPT_SHARE, descend, multiply, rows_of
 from embedflow.finder.terms import Features
 
@@ -70,8 +70,8 @@ def test_the_cells_of_small_journals_are_scattered_and_only_their_weightiest_kep
     _, features, journal, cells, values, _ = problem
     every_term = np.arange(TERMS, dtype=np.int32)
     whole = rows_of(every_term, cells, values, JOURNALS)
-    monkeypatch.setattr(learning, "_MOST_WHOLE_JOURNALS", 8)
-    monkeypatch.setattr(learning, "_MOST_SCATTERED", 2)
+    monkeypatch.setattr(layout, "_MOST_WHOLE_JOURNALS", 8)
+    monkeypatch.setattr(layout, "_MOST_SCATTERED", 2)
     cells, values, *_ = fit_centroids(features, np.arange(ARTICLES), journal, TERMS, JOURNALS)
     for term, (row, expected) in enumerate(
         zip(rows_of(every_term, cells, values, JOURNALS), whole, strict=True)
@@ -87,7 +87,7 @@ def test_the_first_use_gives_the_bytes_of_later_ones(tmp_path):
     script = """
 import numpy as np
 from scipy.sparse import random_array
-from embedflow.finder.learning import fit_centroids
+from embedflow.finder.centroids import fit_centroids
 from embedflow.finder.softmax import descend, multiply
 from embedflow.finder.terms import Features
 

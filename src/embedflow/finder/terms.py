@@ -139,15 +139,23 @@ class Terms:
 
 def fit_terms(blocks: Iterable[Countable]) -> Terms:
     """Keep the terms that two texts or more have."""
-    counted = [texts.counted()[:2] for texts in blocks]
-    n_texts = sum(len(offsets) - 1 for offsets, _ in counted)
-    keys = np.concatenate([keys for _, keys in counted])
-    del counted
+    keys, n_texts = np.empty(0, np.int64), 0
+    for texts in blocks:
+        offsets, own, _ = texts.counted()
+        extend(keys, own)
+        n_texts += len(offsets) - 1
     keys.sort()
     kept, frequency = _repeated(keys)
     starts = np.searchsorted(kept >> 32, np.arange((kept.max(initial=0) >> 32) + 2))
     idf = np.log((n_texts + 1) / (frequency + 1)) + 1
     return Terms(starts.astype(np.int32), kept.astype(np.int32), idf.astype(np.float32))
+
+
+def extend(array: np.ndarray, more: np.ndarray) -> None:
+    """In place. Joining all parts at the end would take twice the memory."""
+    start = len(array)
+    array.resize(start + len(more), refcheck=False)
+    array[start:] = more
 
 
 @kernel()
