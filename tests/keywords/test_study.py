@@ -119,9 +119,29 @@ def test_index_terms_of_different_origins_are_never_pooled(run):
 def test_the_report_names_the_spoilt_lists(run, articles):
     blocks = blocks_of(run)
     assert {"kdr-statistics", "kdr-author", "kdr-index-wos", "kdr-by-journal"} <= blocks.keys()
-    reasons = {row[0].text: row[2].text for row in blocks["keyword-attention"].rows[:3]}
+    reasons = {row[0].text: row[1].text for row in blocks["keyword-attention"].rows[:4]}
     assert "off-topic" in reasons[articles["title"][0]]
     assert reasons[articles["title"][1]].count("repeats") == 2
+
+
+def test_the_report_says_which_lists_it_audited(run, articles, folder):
+    def audited(run):
+        said = Document.load(run.artifact("report").folder).sections
+        text = next(section for section in said if section.name == "keyword-audit").blocks[0].text
+        return text, [
+            [cell.text for cell in row[:3]] for row in blocks_of(run)["keyword-audited"].rows
+        ]
+
+    n_indexed = str((articles["index_keywords"].list.len() > 0).sum())
+    text, rows = audited(run)
+    assert "Every list was audited" in text
+    assert rows == [["author keywords", "500", "500"], ["index terms", n_indexed, n_indexed]]
+    some = keyword_run(articles, folder, {"kdr.audited_lists": 20})
+    text, rows = audited(some)
+    assert "40 were audited" in text
+    assert [row[2] for row in rows] == ["20", "20"]
+    named = {row[0].text for row in blocks_of(some)["keyword-attention"].rows}
+    assert set(articles["title"][:2]) <= named
 
 
 def test_a_changed_cost_reruns_only_what_it_shapes(run, articles, folder):

@@ -51,6 +51,7 @@ FIRST_TO_RERUN = {
     "kdr.against": ("full_text", "rare words"),
     "kdr.compose_rare_words": (False, "rare words"),
     "kdr.min_coverage": (0.5, "kdr"),
+    "kdr.audited_lists": (5, "keyword attention"),
     "kdr.off_topic_rate": (0.1, "keyword threshold"),
     "finder.size_prior": (False, "rank finder"),
     "finder.epochs": (1, "finder trial, finder"),

@@ -2,6 +2,8 @@
 
 import re
 from collections import Counter, defaultdict
+from collections.abc import Iterable
+from difflib import get_close_matches
 
 import polars as pl
 import polars.selectors as cs
@@ -15,6 +17,7 @@ from embedflow.numerics import DisjointSets
 # A place in brackets, or a subtitle as PubMed writes it. "Name: Section" is another journal.
 _QUALIFIER = r" ?\(.*| [:=] .*"
 _SUBTITLE = re.compile(r"^the|^an|journal|revi(?:ew|sta)|revue|zeitschrift|quarterly|.{26}")
+_LONGEST_NAME = 300
 _Counts = dict[str, Counter[str]]
 
 
@@ -180,3 +183,10 @@ def journal_rows(journals: pl.DataFrame, entries: pl.Series) -> pl.Series:
     )
     numbers = [next((number for number in each if number is not None), None) for each in found]
     return pl.Series(numbers, dtype=pl.Int64)
+
+
+def did_you_mean(name: str, choices: Iterable[str]) -> str:
+    typed, by_folded = name[:_LONGEST_NAME].lower(), {each.lower(): each for each in choices}
+    containing = sorted((each for each in by_folded if typed and typed in each), key=len)
+    nearest = containing[:3] or get_close_matches(typed, by_folded, n=3)
+    return f" Did you mean {' or '.join(by_folded[each] for each in nearest)}?" if nearest else ""

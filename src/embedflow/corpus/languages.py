@@ -32,6 +32,12 @@ def language_code(cell: str) -> str | None:
     return (language.pt1 or language.pt3) if language and language.scope() != "Special" else None
 
 
+def language_name(code: str) -> str:
+    from iso639 import Lang, is_language
+
+    return Lang(code).name if is_language(code) else code
+
+
 def look_english(texts: pl.Series) -> pl.Series:
     """By function words, which settle most texts at a fraction of a classifier's cost."""
     heads = texts.str.head(_CHARACTERS_READ)

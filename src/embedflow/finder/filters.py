@@ -1,9 +1,8 @@
 """Which journals a question means: by name, publisher, activity, facts or a table of the user's."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -11,14 +10,13 @@ import numpy as np
 import polars as pl
 
 from embedflow.characters import whole_characters
-from embedflow.corpus.journals import journal_rows
+from embedflow.corpus.journals import did_you_mean, journal_rows
 from embedflow.corpus.publishers import publisher_names
 from embedflow.errors import InputError
 from embedflow.journals.facts.conditions import Condition
 from embedflow.journals.facts.table import FACTS
 
 _NAMES_SHOWN = 20
-_LONGEST_NAME = 300
 _BETWEEN_PUBLISHERS = re.compile(r"(?i)[;|]|,(?!\s*(?:inc|ltd|llc|co)\b)| or ")
 _AND = re.compile(r"(?i) and | & | ?[+/] ?")
 
@@ -225,10 +223,3 @@ def published_by(journals: pl.DataFrame, wanted: Sequence[str]) -> np.ndarray:
 
 def _pieces(text: str, between: re.Pattern[str]) -> list[str]:
     return [piece.strip() for piece in between.split(text) if piece.strip()] or [text]
-
-
-def did_you_mean(name: str, choices: Iterable[str]) -> str:
-    typed, by_folded = name[:_LONGEST_NAME].lower(), {each.lower(): each for each in choices}
-    containing = sorted((each for each in by_folded if typed and typed in each), key=len)
-    nearest = containing[:3] or get_close_matches(typed, by_folded, n=3)
-    return f" Did you mean {' or '.join(by_folded[each] for each in nearest)}?" if nearest else ""

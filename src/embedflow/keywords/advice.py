@@ -1,21 +1,20 @@
-"""What can be said about each keyword of a list, and how badly the list needs attention."""
+"""What can be said about each keyword of a list."""
 
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
 
+from embedflow.keywords.encoding import Encoded
 from embedflow.keywords.kdr import word_costs
 from embedflow.keywords.lexicon import Lexicon
-from embedflow.keywords.lists import KeywordStatus
-from embedflow.keywords.off_topic import OffTopic
+from embedflow.keywords.lists import KeywordLists, KeywordStatus, keyword_statuses
+from embedflow.keywords.off_topic import Judged, OffTopic
 from embedflow.keywords.redundancy import earlier_twins
+from embedflow.keywords.spelling import Speller
+from embedflow.keywords.usage import Usage, translations
+from embedflow.keywords.vocabulary import KeywordVocabulary
 from embedflow.text.ragged import Ragged
-
-_SURE = 3
-"""Log odds beyond this count no more: one keyword must not decide for a list."""
-_ON_TOPIC_WEIGHT = 3
-_REPEAT_WEIGHT = 12
-_MOST_NAMED = 6
 
 
 @dataclass(frozen=True)
@@ -40,7 +39,7 @@ class KeywordAdvice:
     """One-sided RWMD to the text: 0 if all its words are there."""
     lands_on: list[Landing]
     off_topic_score: float | None
-    """The log odds that it comes from another article."""
+    """The log odds that it is off-topic."""
     redundant_with: str | None
     unknown_words: list[str]
     not_counted: str | None
@@ -54,91 +53,100 @@ _NOT_COUNTED = {
 }
 
 
+_OFF_TOPIC = "seems off-topic"
+_TRANSLATION = "in another language, so not judged"
+
+
+def repeats_of(keywords: list[list[str]], is_term: np.ndarray) -> dict[int, int]:
+    """The place of each keyword that repeats an earlier one, and that one's."""
+    terms = np.flatnonzero(is_term).tolist()
+    twins = earlier_twins([keywords[place] for place in terms])
+    return {terms[place]: terms[twin] for place, twin in enumerate(twins) if twin is not None}
+
+
+def excused(
+    keywords: list[list[str]], repeats: dict[int, int], english: Usage | None
+) -> tuple[np.ndarray, dict[int, int]]:
+    """Which keywords are translations, and the repeats that remain faults beside them."""
+    is_foreign = translations(keywords, english) if english else np.zeros(len(keywords), bool)
+    if is_foreign.sum() < 2:
+        return is_foreign, repeats
+    # In a bilingual list, a name such as "Chile" stands once for each language.
+    kept, times = {}, Counter[int]()
+    for place, twin in repeats.items():
+        times[twin] += 1
+        if times[twin] > 1:
+            kept[place] = twin
+    return is_foreign, kept
+
+
 @dataclass(frozen=True)
-class Article:
-    """As word ids."""
+class Adviser:
+    vocabulary: KeywordVocabulary
+    speller: Speller | None
+    model: OffTopic | None
+    cost: str
 
-    title: np.ndarray
-    text: np.ndarray
-    keywords: Ragged
+    def advise(
+        self, given: list[str], encoded: Encoded, source: str, *, by_topic: bool
+    ) -> list[KeywordAdvice]:
+        """On each keyword as `given`. None is called off-topic unless `by_topic`."""
+        article, lexicon = encoded.article, encoded.lexicon
+        lists, keywords = KeywordLists.single(article.keywords), lexicon.spelled(article.keywords)
+        status = keyword_statuses(lists, lexicon)
+        is_term = status != KeywordStatus.SET_ASIDE
+        scores, threshold = np.full(len(given), np.nan), 0.0
+        if self.model and by_topic:
+            text = Ragged.from_lengths(article.all_text, np.array([len(article.all_text)]))
+            judged = Judged.of(lists, status, text, lexicon, source)
+            scores = self.model.scores(judged, self.vocabulary, len(given))
+            threshold = self.model.threshold_for(source)
+        repeats, is_foreign = repeats_of(keywords, is_term), np.zeros(len(given), bool)
+        unknown = lexicon.spelled(lexicon.unknown(article.keywords))
+        usual: list[str | None] = [None] * len(given)
+        if self.speller:
+            words = lexicon.words.gather(article.all_text).to_list()
+            usual = self.speller.usual_forms(given, keywords, words)
+        if repeats or any(unknown) or any(usual) or (scores > threshold).any():
+            is_foreign, repeats = excused(keywords, repeats, self.vocabulary.english)
+        landings = _landings(lexicon.known(article.keywords), article.text, lexicon, self.cost)
 
-    @property
-    def all_text(self) -> np.ndarray:
-        return np.concatenate([self.title, self.text])
-
-
-def off_topic_scores(
-    article: Article, status: np.ndarray, lexicon: Lexicon, model: OffTopic
-) -> np.ndarray:
-    """NaN for a keyword that cannot be judged."""
-    scores = np.full(len(status), np.nan)
-    # A repeat is judged too, but is no company for its twin.
-    own, repeats = (
-        np.flatnonzero(status == s) for s in (KeywordStatus.COUNTED, KeywordStatus.REPEATED)
-    )
-    judged = np.append(own, repeats[lexicon.known(article.keywords).lengths[repeats] > 0])
-    if len(own):
-        keywords = article.keywords.take(judged)
-        scores[judged] = model.scores(keywords, article.all_text, len(own), lexicon)
-    for place in np.flatnonzero(scores > 0).tolist():
-        if _is_quoted(article.keywords[place], article.all_text, lexicon.stem_of):
-            scores[place] = 0  # never above the threshold
-    return scores
-
-
-def _is_quoted(keyword: np.ndarray, text: np.ndarray, stem_of: np.ndarray) -> bool:
-    phrase, stems = (stem_of[words][stem_of[words] >= 0] for words in (keyword, text))
-    if len(phrase) > len(stems):
-        return False
-    windows = np.lib.stride_tricks.sliding_window_view(stems, len(phrase))
-    return bool((windows == phrase).all(axis=1).any())
-
-
-def advise(
-    given: list[str],
-    article: Article,
-    status: np.ndarray,
-    lexicon: Lexicon,
-    model: OffTopic | None,
-    cost: str,
-) -> list[KeywordAdvice]:
-    """Advice on each keyword as `given`. Without a model none is called off-topic."""
-    keywords = article.keywords
-    scores = off_topic_scores(article, status, lexicon, model) if model else [np.nan] * len(given)
-    twins = earlier_twins(lexicon.spelled(keywords))
-    is_unknown = (lexicon.row_of[keywords.values] < 0) & (lexicon.stem_of[keywords.values] >= 0)
-    unknown = lexicon.spelled(keywords.where(is_unknown))
-    landings = _landings(lexicon.known(keywords), article.text, lexicon, cost)
-    advice = []
-    for place, keyword in enumerate(given):
-        is_term = status[place] != KeywordStatus.SET_ASIDE
-        twin, lands_on = twins[place] if is_term else None, landings[place] if is_term else []
-        raised = {
-            "off_topic": model is not None and scores[place] > model.threshold,
-            "redundant": twin is not None,
-            "unknown": is_term and unknown[place],
-        }
-        wording = {
-            "off_topic": "seems off-topic",
-            "redundant": f"repeats “{given[twin or 0]}”",
-            "unknown": f"unknown to the corpus: {', '.join(unknown[place])}",
-        }
-        flags = [flag for flag, is_raised in raised.items() if is_raised]
-        advice.append(
-            KeywordAdvice(
-                keyword,
-                flags,
-                "; ".join(map(wording.__getitem__, flags)) or _NOT_COUNTED.get(status[place]),
-                None,
-                round(float(np.mean([to.distance for to in lands_on])), 4) if lands_on else None,
-                lands_on,
-                None if np.isnan(scores[place]) else round(float(scores[place]), 3),
-                None if twin is None else given[twin],
-                unknown[place] if is_term else [],
-                _NOT_COUNTED.get(status[place]),
+        advice = []
+        for place, keyword in enumerate(given):
+            is_judged = is_term[place] and not is_foreign[place]
+            form = usual[place] if is_judged else None
+            twin = given[repeats[place]] if place in repeats else None
+            remarks = {
+                "off_topic": is_judged and not form and scores[place] > threshold and _OFF_TOPIC,
+                "redundant": twin and f"repeats “{twin}”",
+                "misspelt": form and f"is usually written “{form}”",
+                "unknown": is_judged and unknown[place] and not form and _unknown(unknown[place]),
+            }
+            raised = {flag: str(remark) for flag, remark in remarks.items() if remark}
+            not_counted = _NOT_COUNTED.get(status[place])
+            lands_on = landings[place] if is_term[place] else []
+            distances = [to.distance for to in lands_on]
+            advice.append(
+                KeywordAdvice(
+                    keyword,
+                    list(raised),
+                    "; ".join(raised.values())
+                    or (_TRANSLATION if is_foreign[place] else None)
+                    or (None if is_term[place] else not_counted),
+                    form,
+                    round(float(np.mean(distances)), 4) if distances else None,
+                    lands_on,
+                    None if np.isnan(scores[place]) else round(float(scores[place]), 3),
+                    twin,
+                    unknown[place] if is_term[place] else [],
+                    not_counted,
+                )
             )
-        )
-    return advice
+        return advice
+
+
+def _unknown(words: list[str]) -> str:
+    return f"the corpus does not know “{'”, “'.join(words)}”: check the spelling and the topic"
 
 
 def headline(advice: list[KeywordAdvice], *, has_topics: bool) -> str:
@@ -164,50 +172,3 @@ def _landings(known: Ragged, text: np.ndarray, lexicon: Lexicon, cost: str) -> l
     words, targets = lexicon.words.gather(known.values), lexicon.words.gather(text[nearest])
     flat = list(map(Landing, words, targets, costs.min(axis=1).round(4).tolist()))
     return [flat[known.offsets[row] : known.offsets[row + 1]] for row in range(len(known))]
-
-
-@dataclass(frozen=True)
-class Faults:
-    severity: float
-    astray: list[int]
-    """The places of the off-topic keywords, if the list as a whole misses its text."""
-    repeats: list[tuple[int, int]]
-
-    def reasons(self, keywords: list[str]) -> str:
-        astray = [f"“{keywords[place]}”" for place in self.astray]
-        pairs = [
-            f"“{keywords[later]}” repeats “{keywords[first]}”" for first, later in self.repeats
-        ]
-        sentences = []
-        if astray:
-            sentences.append(f"{len(astray)} of {len(keywords)} are off-topic: {_some(astray)}.")
-        if pairs:
-            sentences.append(f"{_some(pairs)}.")
-        return " ".join(sentences)
-
-
-def faults(
-    article: Article, status: np.ndarray, lexicon: Lexicon, model: OffTopic | None
-) -> Faults:
-    terms = np.flatnonzero(status != KeywordStatus.SET_ASIDE)
-    twins = earlier_twins(lexicon.spelled(article.keywords.take(terms)))
-    repeats = [(terms[twin], terms[place]) for place, twin in enumerate(twins) if twin is not None]
-    astray, straying = [], 0.0
-    if model:
-        scores = off_topic_scores(article, status, lexicon, model)
-        # A good list often adds methods or places that its abstract omits. So keywords that
-        # clearly fit outweigh those that do not, and only a list that misses as a whole ranks.
-        votes = np.clip(np.nan_to_num(scores), -_SURE, _SURE)
-        flagged = np.flatnonzero(scores > model.threshold).tolist()
-        if 2 * len(flagged) >= len(terms):
-            astray = flagged
-            straying = max(np.where(votes < 0, _ON_TOPIC_WEIGHT * votes, votes).sum(), 1)
-            straying *= len(flagged) / len(terms)
-    repeating = _REPEAT_WEIGHT * max(len(repeats) - 0.5, 0)  # one pair may be a real distinction
-    severity = straying / np.sqrt(len(terms)) + repeating / len(terms)
-    return Faults(round(float(severity), 3), astray, repeats)
-
-
-def _some(items: list[str]) -> str:
-    more = f" and {len(items) - _MOST_NAMED} more" if len(items) > _MOST_NAMED else ""
-    return ", ".join(items[:_MOST_NAMED]) + more

@@ -10,19 +10,21 @@ import numpy as np
 import polars as pl
 
 from embedflow.corpus.articles import Selected
-from embedflow.corpus.journals import journal_rows
+from embedflow.corpus.journals import did_you_mean, journal_rows
+from embedflow.corpus.languages import detected, language_name
 from embedflow.corpus.manuscripts import AnyManuscripts, Manuscripts, manuscript_table
 from embedflow.errors import InputError
 from embedflow.fields import KEYWORD_COLUMNS, TEXT_COLUMNS
-from embedflow.keywords.advice import KeywordAdvice, advise, headline
+from embedflow.keywords.advice import Adviser, KeywordAdvice, headline
 from embedflow.keywords.composing import ContextMap
 from embedflow.keywords.encoding import Encoded, ManuscriptEncoder
 from embedflow.keywords.kdr import Measure, Scoring, score_lists
 from embedflow.keywords.lexicon import padded_vectors
-from embedflow.keywords.lists import KeywordLists, keyword_statuses
-from embedflow.keywords.off_topic import OffTopic
+from embedflow.keywords.lists import KeywordLists
+from embedflow.keywords.off_topic import MIN_JUDGED_WORDS, OffTopic
 from embedflow.keywords.peers import MIN_TEXT_COVERAGE, Peers, described, doubt
 from embedflow.keywords.scores import KdrScores
+from embedflow.keywords.spelling import Speller
 from embedflow.keywords.suggestions import Proposal, propose
 from embedflow.keywords.vocabulary import KeywordVocabulary
 from embedflow.outputs import FinishedRun
@@ -49,7 +51,6 @@ MOST_KEYWORD_CHARACTERS = 15_000
 MOST_TEXT_CHARACTERS = 2_000_000
 
 _BATCH = 256
-_MIN_JUDGED_WORDS = 15
 _SUMS = ("kdr", "numerator", "denominator", "n_keywords", "coverage")
 
 
@@ -93,20 +94,24 @@ class Audit:
     kdr_with_suggestions: float | None
 
 
-def judged(percentile: float | None, doubt: str | None) -> tuple[str | None, str]:
+def judged(percentile: float | None, doubt: str | None, n_flagged: int) -> tuple[str | None, str]:
     """The verdict and its meaning."""
     if percentile is None:
         return None, f"No verdict: {doubt or 'the corpus has too few comparable lists'}."
     verdict = "low" if percentile < LOW else "high" if percentile > HIGH else "typical"
+    if n_flagged and verdict != "low":
+        return None, "No verdict: a faulty list can have any KDR, so see to the flags first."
     return verdict, _MEANINGS[verdict]
 
 
-def _kdr_summary(score: dict[str, Any], meaning: str) -> str:
+def _kdr_summary(score: dict[str, Any], verdict: str | None, meaning: str) -> str:
     if score["kdr"] is None:
         return f"There is no Keyword Distance Ratio (KDR). {meaning}"
     summary = f"The Keyword Distance Ratio (KDR) is {score['kdr']:.3f}"
-    if score["percentile"] is not None:
-        summary += f", at percentile {score['percentile']:.0f} among {described(score)}"
+    if verdict:
+        summary += (
+            f", which is {verdict}: percentile {score['percentile']:.0f} among {described(score)}"
+        )
     return f"{summary}. {meaning}"
 
 
@@ -172,9 +177,17 @@ class Auditor:
         texts = batch.select(preferred).to_series().to_list()
         encoded = list(self.encoder.encode(titles, texts, batch["keywords"].to_list()))
         scores = self._placed(batch, pl.concat([self._scores(one) for one in encoded]))
+        languages = detected(pl.Series(texts, dtype=pl.String)).to_list()
+        for score, language in zip(scores, languages, strict=True):
+            score["language"] = language
+            score["is_legible"] = score["text_coverage"] >= MIN_TEXT_COVERAGE and self._reads(
+                language
+            )
         proposals = [
-            propose(own, f"{title or ''}. {text or ''}", self.vocabulary, n_suggestions)
-            if score["text_coverage"] >= MIN_TEXT_COVERAGE or not text
+            propose(
+                own, f"{title or ''}. {text or ''}", self.vocabulary, self._speller, n_suggestions
+            )
+            if score["is_legible"] or not text
             else []
             for own, title, text, score in zip(encoded, titles, texts, scores, strict=True)
         ]
@@ -191,30 +204,30 @@ class Auditor:
         proposals: list[Proposal],
         extended: Encoded,
     ) -> Audit:
-        article, lexicon, n_given = encoded.article, encoded.lexicon, len(manuscript["keywords"])
-        is_legible = score["text_coverage"] >= MIN_TEXT_COVERAGE
-        model = self.off_topic if is_legible and score["text_words"] >= _MIN_JUDGED_WORDS else None
-        status = keyword_statuses(KeywordLists.single(article.keywords), lexicon)
+        given, unchecked = manuscript["keywords"], self._why_unchecked(score)
+        adviser = Adviser(self.vocabulary, self._speller, self.off_topic, self.settings.cost)
+        advice = adviser.advise(
+            given, encoded, manuscript["keyword_source"], by_topic=not unchecked
+        )
+        n_given, n_flagged = len(given), sum(bool(one.flags) for one in advice)
         added = range(n_given, n_given + len(proposals))
         variants = [[*range(n_given), place] for place in added] + [[*range(n_given), *added]]
         *each, together = self._scores(extended, variants)["kdr"] if proposals else [None]
-        verdict, meaning = judged(score["percentile"], score["doubt"])
-        advice = advise(manuscript["keywords"], article, status, lexicon, model, self.settings.cost)
-        notices = []
-        if manuscript["journal"] and score["journal"] is None:
-            notices.append(f"The corpus has no journal “{manuscript['journal']}”.")
+        # A run of format 1 gave its verdicts whatever the flags.
+        counted = n_flagged if self.vocabulary.english else 0
+        verdict, meaning = judged(score["percentile"], score["doubt"], counted)
         return Audit(
             id=manuscript["id"],
             title=manuscript["title"],
             run=self.run,
             keyword_source=manuscript["keyword_source"],
-            headline=headline(advice, has_topics=model is not None),
-            n_flagged=sum(bool(one.flags) for one in advice),
-            notices=notices,
-            kdr_summary=_kdr_summary(score, meaning),
+            headline=headline(advice, has_topics=not unchecked),
+            n_flagged=n_flagged,
+            notices=list(self._notices(manuscript, score, unchecked)),
+            kdr_summary=_kdr_summary(score, verdict, meaning),
             **{name: score[name] for name in _SUMS},
             percentile=score["percentile"],
-            compared_with=verdict and described(score),
+            compared_with=None if score["percentile"] is None else described(score),
             verdict=verdict,
             meaning=meaning,
             keywords=advice,
@@ -224,6 +237,41 @@ class Auditor:
             ],
             kdr_with_suggestions=together,
         )
+
+    def _reads(self, language: str | None) -> bool:
+        """English, or the language of most of the corpus."""
+        languages = self.selected.facts.get("languages")  # format 1 did not count them
+        return language == "en" or not languages or language == max(languages, key=languages.get)
+
+    def _why_unchecked(self, score: dict[str, Any]) -> str | None:
+        """Why no keyword can be called off-topic."""
+        if not self.off_topic:
+            return "the corpus has too few keyword lists to learn from"
+        if not score["text_words"]:
+            return "there is no text"
+        if not score["is_legible"]:
+            return "the corpus does not know the text's language, or too many of its words"
+        return "the text is too short" if score["text_words"] < MIN_JUDGED_WORDS else None
+
+    def _notices(
+        self, manuscript: dict[str, Any], score: dict[str, Any], unchecked: str | None
+    ) -> Iterator[str]:
+        if score["language"] not in ("en", None):
+            yield (
+                f"The text is not in English (it looks like {language_name(score['language'])}), "
+                "and the advice is made for English."
+            )
+        if unchecked and manuscript["keywords"]:
+            yield f"No keyword was checked for being off-topic: {unchecked}."
+        if (journal := manuscript["journal"]) and score["journal"] is None:
+            # Seeking similar names is slow, so a table does without.
+            hint = "" if manuscript["id"] else did_you_mean(journal, self._journals["journal"])
+            yield f"The corpus has no journal “{journal}”, so the KDR is placed among all.{hint}"
+
+    @cached_property
+    def _speller(self) -> Speller | None:
+        english = self.vocabulary.english
+        return english and Speller(self.encoder.vocabulary, self.vocabulary, english)
 
     def _scores(self, encoded: Encoded, variants: list[list[int]] | None = None) -> pl.DataFrame:
         """Score each choice among the keywords; by default, the whole list."""

@@ -14,6 +14,7 @@ from embedflow.keywords.lexicon import Lexicon
 from embedflow.keywords.lists import KeywordLists
 from embedflow.outputs import Outputs
 from embedflow.text.corpus import TokenCorpus
+from embedflow.text.ragged import Ragged
 from embedflow.text.vocabulary import Vocabulary
 
 _BLOCK_ARTICLES = 16_384
@@ -43,6 +44,13 @@ class KeywordCorpus:
 
     def lists(self, pointers: pl.DataFrame) -> KeywordLists:
         return KeywordLists(*self.tokens.keywords(pointers))
+
+    def texts(self, pointers: pl.DataFrame, field: str) -> Ragged:
+        """For each list, its article's title and then this field."""
+        numbers = article_numbers(pointers)
+        both = Ragged.stack([self.tokens.words(name, numbers) for name in ("title", field)])
+        paired = both.take(np.arange(len(both)).reshape(2, -1).T.ravel())
+        return Ragged(paired.values, paired.offsets[::2])
 
     def lexicon(self, rare_words: Path) -> Lexicon:
         return _lexicon(self.tokens.vocabulary.folder, rare_words)

@@ -7,7 +7,6 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from embedflow.keywords.advice import Article
 from embedflow.keywords.composing import ContextMap, contexts, from_spelling, has_vector
 from embedflow.keywords.lexicon import Lexicon, stem_frequencies
 from embedflow.numerics import unit_rows
@@ -16,6 +15,19 @@ from embedflow.text.stems import stems_of
 from embedflow.text.tokenizer import Tokens, tokenize
 from embedflow.text.vocabulary import Vocabulary, positions_in
 from embedflow.wordvectors.table import WordVectors
+
+
+@dataclass(frozen=True)
+class Article:
+    """As word ids."""
+
+    title: np.ndarray
+    text: np.ndarray
+    keywords: Ragged
+
+    @property
+    def all_text(self) -> np.ndarray:
+        return np.concatenate([self.title, self.text])
 
 
 @dataclass(frozen=True)
@@ -129,8 +141,7 @@ class ManuscriptEncoder:
 
     def _with_new_words(self, article: Article, lexicon: Lexicon, keys: pl.Series) -> Lexicon:
         """Compose the keywords' unknown words as the corpus's were, from this text's contexts."""
-        words = article.keywords.values
-        unknown = words[(lexicon.row_of[words] < 0) & (lexicon.stem_of[words] >= 0)]
+        unknown = lexicon.unknown(article.keywords).values
         if not len(unknown):
             return lexicon
         new = keys.gather(unknown).unique().sort()

@@ -1,6 +1,7 @@
 """What the keyword study knows about each word of a corpus or of a manuscript."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -55,9 +56,13 @@ class Lexicon:
         """Only the words that have a vector."""
         return rows.where(self.row_of[rows.values] >= 0)
 
+    def unknown(self, rows: Ragged) -> Ragged:
+        """Only the content words that have no vector."""
+        return rows.where((self.row_of[rows.values] < 0) & (self.stem_of[rows.values] >= 0))
+
     def spelled(self, rows: Ragged) -> list[list[str]]:
-        words = Ragged(self.words.gather(rows.values).to_numpy(), rows.offsets)
-        return [words[row].tolist() for row in range(len(rows))]
+        words = self.words.gather(rows.values).to_list()
+        return [words[start:stop] for start, stop in pairwise(rows.offsets.tolist())]
 
     def bag(self, text: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The rows of a text's known words, and weights by count and specificity that sum to 1."""

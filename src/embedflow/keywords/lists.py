@@ -53,6 +53,11 @@ class KeywordLists:
     def __getitem__(self, row: int) -> Ragged:
         return self.keywords.take(np.arange(self.offsets[row], self.offsets[row + 1]))
 
+    def where(self, keep: np.ndarray) -> "KeywordLists":
+        """The same lists, with only the keywords that `keep` marks."""
+        kept = np.flatnonzero(keep)
+        return KeywordLists(np.searchsorted(kept, self.offsets), self.keywords.take(kept))
+
     @property
     def list_of_keyword(self) -> np.ndarray:
         return np.repeat(np.arange(len(self)), np.diff(self.offsets))

@@ -12,21 +12,24 @@ from embedflow.keywords.encoding import Encoded
 from embedflow.keywords.lexicon import rarity
 from embedflow.keywords.lists import row_sums, sequence_keys
 from embedflow.keywords.redundancy import Name
+from embedflow.keywords.spelling import Speller
 from embedflow.keywords.vocabulary import KeywordVocabulary
 from embedflow.numerics import log_odds, logistic
 from embedflow.text.ragged import Ragged, spans
+from embedflow.text.stems import BREAK
 
 _MOST_WORDS = 4
 _MOST_TEXT_WORDS = 3_000
 _MOST_ABSENT = 60
 _JOINING = ["of", "and"]
+_FIGURE, _SHORT_NAME = r"^[0-9]", r"^[0-9]{1,2}[a-z]$"  # "600x600", but "3d" and "16s"
 
 WEIGHTS_FILE = Path(__file__).with_name("suggestion_weights.json")
-"""Written by `python -m benchmarks.keywords_advice --fit`."""
+"""Written by `python -m benchmarks.keywords_fit`."""
 
 _MOST_OVERLAP = 0.5
 _LEAST_WORDS = 3
-_LEAST_CHANCE = 0.002
+_LEAST_CHANCE, _LEAST_CHANCE_OF_FORMAT_1 = 0.02, 0.002
 _ODD_ENDING = -1.0
 _LONGEST_ACRONYM = 6
 
@@ -37,12 +40,15 @@ class Candidates:
     """The text's own phrases, as word ids, each in its most keyword-like form."""
     own_keys: np.ndarray
     own_features: np.ndarray
+    is_fragment: np.ndarray
     absent: np.ndarray
     """The rows of the vocabulary's common keywords that suit the text but are not in it."""
     absent_features: np.ndarray
 
 
-def candidates(encoded: Encoded, vocabulary: KeywordVocabulary) -> Candidates:
+def candidates(
+    encoded: Encoded, vocabulary: KeywordVocabulary, speller: Speller | None
+) -> Candidates:
     lexicon, article = encoded.lexicon, encoded.article
     text = article.all_text[:_MOST_TEXT_WORDS]
     keyness = vocabulary.keyness[encoded.in_corpus]
@@ -98,8 +104,50 @@ def candidates(encoded: Encoded, vocabulary: KeywordVocabulary) -> Candidates:
         mean(np.log(repeats[words])),
         fit,
     ]
+    is_fragment = np.zeros(len(keys), bool)
+    if speller:
+        spelled = lexicon.words.gather(text).to_list()
+        is_piece = speller.breaks(spelled)
+        is_piece |= np.roll(is_piece, 1)
+        pieces = np.cumulative_sum(is_piece, include_initial=True)
+        is_figure = lexicon.words.str.contains(_FIGURE) & ~lexicon.words.str.contains(_SHORT_NAME)
+        is_figure, heads = is_figure.to_numpy(), words[content.offsets[:-1]]
+        # "COVID-19" is a name if the corpus has it as a keyword, or the text repeats it.
+        is_measure = (mean(is_figure[words]) > 0) & (is_figure[heads] | (count == 1))
+        is_fragment = (share(pieces[ends] > pieces[starts]) == 1) | (is_measure & (as_keyword == 0))
+
+        zipf, tails = speller.english.zipf(lexicon.words.to_list()), words[content.offsets[1:] - 1]
+        is_verb = lexicon.words.str.contains("..(ed|ly)$").to_numpy()
+        bounded = np.append(lexicon.stem_of[text], -1)
+
+        def always_beside(neighbours: np.ndarray) -> np.ndarray:
+            """Whether it is only ever a part of one longer phrase."""
+            least = np.minimum.reduceat(neighbours, first)
+            return (least >= 0) & (least == np.maximum.reduceat(neighbours, first)) & (count > 1)
+
+        is_defined = _defines_acronym(spelled, starts, ends)
+        features += [
+            mean(zipf[words]),
+            zipf[heads],
+            zipf[tails] * is_single,
+            keyness[heads, 0],
+            is_verb[tails],
+            always_beside(bounded[starts - 1]),
+            always_beside(bounded[ends]),
+            share(is_defined) > 0,
+        ]
     absent = _absent(vocabulary, keys, lexicon.stem_of[text], topic)
-    return Candidates(own, keys, np.column_stack(features), *absent)
+    return Candidates(own, keys, np.column_stack(features), is_fragment, *absent)
+
+
+def _defines_acronym(words: list[str], starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    """Whether each span is followed by its initials in brackets."""
+    padded, is_break = [*words, "", ""], np.append(np.array(words) == BREAK, [False] * 3)
+    defines = is_break[ends] & is_break[ends + 2] & (ends - starts > 1)
+    for place in np.flatnonzero(defines).tolist():
+        name = Name.of(words[starts[place] : ends[place]])
+        defines[place] = name.repeats(Name.of([padded[ends[place] + 1]]))
+    return defines
 
 
 def _phrase_spans(text: np.ndarray, title_end: int, encoded: Encoded) -> tuple[np.ndarray, ...]:
@@ -142,16 +190,18 @@ class Proposal:
 
 
 def propose(
-    encoded: Encoded, written: str, vocabulary: KeywordVocabulary, n: int
+    encoded: Encoded, written: str, vocabulary: KeywordVocabulary, speller: Speller | None, n: int
 ) -> list[Proposal]:
     """Up to n, the best first. `written` is the title and the text, for their spelling."""
     lexicon, given = encoded.lexicon, encoded.article.keywords
     if not n or (lexicon.row_of[encoded.article.all_text] >= 0).sum() < _LEAST_WORDS:
         return []
-    found = candidates(encoded, vocabulary)
-    weights = _weights()
+    found = candidates(encoded, vocabulary, speller)
     own, absent = found.own_features, found.absent_features
-    scores = np.append(log_odds(own, weights["own"]), log_odds(absent, weights["absent"]))
+    weights, least = _weights(), _LEAST_CHANCE if speller else _LEAST_CHANCE_OF_FORMAT_1
+    own_scores = log_odds(own, weights["own" if speller else "own of format 1"])
+    own_scores[found.is_fragment] = -np.inf
+    scores = np.append(own_scores, log_odds(absent, weights["absent"]))
     chances = logistic(scores)
 
     given_stems = given.mapped(lexicon.stem_of)
@@ -159,7 +209,7 @@ def propose(
     names = [Name.of(words) for words in lexicon.spelled(given)]
     chosen: list[Proposal] = []
     for place in np.argsort(-scores, kind="stable"):
-        if len(chosen) == n or chances[place] < _LEAST_CHANCE:
+        if len(chosen) == n or chances[place] < least:
             break
         in_text = place < len(own)
         if in_text:

@@ -12,6 +12,7 @@ from embedflow.corpus.articles import ShardTexts
 from embedflow.keywords.corpus import KeywordCorpus
 from embedflow.keywords.lexicon import Lexicon
 from embedflow.keywords.lists import KeywordLists, KeywordStatus, keyword_statuses, sequence_keys
+from embedflow.keywords.usage import Usage, write_english
 from embedflow.parallel import Map
 from embedflow.tables import read_parquet, scan_parquet
 from embedflow.text.ragged import Ragged
@@ -37,24 +38,32 @@ class KeywordVocabulary:
     """The most used keywords: each `keyword` as it is usually written, its `words` and `uses`."""
     common_stems: Ragged
     common_topics: np.ndarray
+    english: Usage | None = None
+    """Format 1 lacks it, and gives the advice that needs none."""
 
     @classmethod
     def load(cls, folder: Path) -> "KeywordVocabulary":
         common = read_parquet(folder / "common.parquet")
         stems = Ragged.from_lengths(mapped(folder / "stems.npy"), common["n_stems"].to_numpy())
-        return load_arrays(cls, folder, given={"common": common, "common_stems": stems})
+        given = {"common": common, "common_stems": stems, "english": Usage.load(folder)}
+        return load_arrays(cls, folder, given=given)
 
     def save(self, folder: Path) -> None:
         common = self.common.with_columns(n_stems=self.common_stems.lengths)
         common.write_parquet(folder / "common.parquet")
         np.save(folder / "stems.npy", self.common_stems.values)
-        save_arrays(self, folder, without=["common", "common_stems"])
+        save_arrays(self, folder, without=["common", "common_stems", "english"])
+        write_english(folder)
 
     def uses_of(self, keys: np.ndarray) -> np.ndarray:
         if not len(self.keys):
             return np.zeros(len(keys), np.int32)
         places = np.minimum(np.searchsorted(self.keys, keys), len(self.keys) - 1)
         return np.where(self.keys[places] == keys, self.uses[places], 0)
+
+    @cached_property
+    def total_uses(self) -> int:
+        return int(self.uses.sum())
 
     @cached_property
     def common_keys(self) -> np.ndarray:

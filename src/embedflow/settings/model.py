@@ -267,11 +267,16 @@ class KdrSettings(SettingsGroup):
         description="A list with a smaller share of known words gets no percentile or verdict.",
     )
     off_topic_rate: float = Field(
-        0.04,
+        0.012,
         gt=0,
         le=0.5,
         description="The largest share of the corpus's own keywords that the off-topic threshold "
         "may flag.",
+    )
+    audited_lists: Literal["all"] | Annotated[int, Field(ge=1)] = Field(
+        500,
+        description="How many lists of each source the report audits keyword by keyword: those "
+        "that repeat most or lie farthest from their texts. `all` audits every list.",
     )
 
 

@@ -276,7 +276,7 @@ def _keywords(vector_stages: set[str]) -> list[Stage]:
         Stage(
             "keyword threshold",
             "embedflow.stages.keyword_threshold:build",
-            needs=words,
+            needs=(*words, "keyword vocabulary"),
             settings=("kdr.against", "kdr.off_topic_rate"),
             on_worker=True,
             reported=True,
@@ -284,8 +284,8 @@ def _keywords(vector_stages: set[str]) -> list[Stage]:
         Stage(
             "keyword attention",
             "embedflow.stages.keyword_attention:build",
-            needs=("ingest", *words, "kdr", "keyword threshold"),
-            settings=("kdr.against",),
+            needs=("ingest", *words, "kdr", "keyword vocabulary", "keyword threshold"),
+            settings=("kdr.against", "kdr.audited_lists"),
             study="keywords",
             on_worker=True,
             reported=True,

@@ -1,79 +1,87 @@
 """The keyword lists most in need of attention, with the reasons."""
 
+from heapq import nsmallest
+
 import numpy as np
 import polars as pl
 
 from embedflow.corpus.articles import ShardTexts
 from embedflow.engine.stage import Job
-from embedflow.keywords.advice import Article, Faults, faults
-from embedflow.keywords.corpus import KeywordCorpus, article_numbers
+from embedflow.fields import KEYWORD_COLUMNS
+from embedflow.keywords.attention import Faults, faulty
+from embedflow.keywords.corpus import KeywordCorpus
 from embedflow.keywords.lists import keyword_statuses
-from embedflow.keywords.off_topic import OffTopic
+from embedflow.keywords.off_topic import MIN_JUDGED_WORDS, Judged, OffTopic
+from embedflow.keywords.peers import MIN_TEXT_COVERAGE
 from embedflow.keywords.scores import KdrScores
+from embedflow.keywords.vocabulary import KeywordVocabulary
 
-_FARTHEST, _REPEATING = 300, 100
-_MOST_COMPOSED = 0.25
-"""Lists with more rare words than this are often in another language, and look astray."""
-_LISTED = 100
+_LISTED, _LISTS_AT_ONCE = 100, 1_000
+_REPEATING_SHARE = 0.25
+_SHOWN = ("article", "id", "keyword_source", "origin", "year", "journal", "kdr", "percentile")
 
 
 def build(job: Job) -> None:
     corpus = KeywordCorpus.of(job)
     lexicon = corpus.lexicon(job.artifact("rare words").folder)
     model = OffTopic.load(job.artifact("keyword threshold").folder)
-    suspects = _suspects(job, corpus)
-    lists, numbers = corpus.lists(suspects), article_numbers(suspects)
-    titles, texts = (corpus.tokens.words(f, numbers) for f in ("title", job.settings.kdr.against))
-    status = np.split(keyword_statuses(lists, lexicon), lists.offsets[1:-1])
-    found: list[Faults] = [
-        faults(Article(titles[row], texts[row], lists[row]), status[row], lexicon, model)
-        for row in range(len(lists))
-    ]
-    worst = (
-        suspects.with_columns(severity=pl.Series([own.severity for own in found], dtype=pl.Float64))
-        .with_row_index()
-        .filter(pl.col("severity") > 0)
-        .sort("severity", "percentile", "article", descending=[True, False, False], nulls_last=True)
-        .head(_LISTED)
-    )
-    keywords = ShardTexts.of(job).keywords(worst["shard"], worst["list"])
+    vocabulary = KeywordVocabulary.load(job.artifact("keyword vocabulary").folder)
+    preferred, counts = corpus.preferred_source(), []
+    worst: list[tuple[Faults, pl.DataFrame]] = []
+    for source in KEYWORD_COLUMNS:
+        chosen, n_lists = _chosen(job, corpus, source)
+        n_faulty = 0
+        for pointers in job.stoppable(chosen.iter_slices(_LISTS_AT_ONCE)):
+            lists = corpus.lists(pointers)
+            status, scores = keyword_statuses(lists, lexicon), np.full(len(lists.keywords), np.nan)
+            if model:
+                texts = corpus.texts(pointers, job.settings.kdr.against)
+                texts = texts.where(np.repeat(pointers["is_legible"].to_numpy(), texts.lengths))
+                judged = Judged.of(
+                    lists, status, texts, lexicon, source, in_corpus=source == preferred
+                )
+                scores = model.scores(judged, vocabulary, len(scores)) - model.threshold_for(source)
+            found = list(faulty(lists, status, scores, lexicon, vocabulary.english))
+            n_faulty += len(found)
+            worst += [(faults, pointers[row]) for row, faults in found]
+            worst = nsmallest(_LISTED, worst, key=lambda one: -one[0].severity)
+        by_topic = int(chosen["is_legible"].sum()) if model else 0
+        audited = {"audited": len(chosen), "by_topic": by_topic, "faulty": n_faulty}
+        counts += [{"source": source, "lists": n_lists, **audited}] if n_lists else []
+
+    table = pl.concat([chosen.clear(), *(row for _, row in worst)], rechunk=True)
+    keywords = ShardTexts.of(job).keywords(table["shard"], table["list"])
     reasons = [
-        found[row].reasons(own.to_list()) for row, own in zip(worst["index"], keywords, strict=True)
+        faults.reasons(own) for (faults, _), own in zip(worst, keywords.to_list(), strict=True)
     ]
-    dois = corpus.selected.rows(["doi"], worst["article"])["doi"]
-    worst.drop("index", "number", "shard", "list").with_columns(
-        keywords, dois, reasons=pl.Series(reasons, dtype=pl.String)
+    table.select(_SHOWN).with_columns(
+        keywords,
+        corpus.selected.rows(["doi"], table["article"])["doi"],
+        reasons=pl.Series(reasons, dtype=pl.String),
     ).write_parquet(job.out / "attention.parquet")
-    job.facts.update(source=corpus.preferred_source(), is_cut=len(worst) == _LISTED)
+    job.facts.update(source=preferred, sources=counts)
 
 
-def _suspects(job: Job, corpus: KeywordCorpus) -> pl.DataFrame:
-    """The reliable lists that the KDR's own pass found farthest from their texts, or repeating."""
-    source = corpus.preferred_source()
-    reliable = (
-        KdrScores.of(job)
-        .scan()
-        .filter(
-            pl.col("doubt").is_null(),
-            pl.col("composed") <= _MOST_COMPOSED,
-            pl.col("n_set_aside") < pl.col("n_keywords"),  # else the rest are shreds of codes too
-            keyword_source=source,
-        )
+def _chosen(job: Job, corpus: KeywordCorpus, source: str) -> tuple[pl.DataFrame, int]:
+    """The lists to audit, and how many there are in all.
+
+    Where there are too many, they are those that the KDR's own pass found repeating, or farthest
+    from their texts.
+    """
+    is_legible = (pl.col("text_coverage") >= MIN_TEXT_COVERAGE) & (
+        pl.col("text_words") >= MIN_JUDGED_WORDS
     )
-    shown = ("article", "id", "origin", "year", "journal", "kdr", "percentile")
-    distance, repeated = pl.col("distance_to_text"), pl.col("n_repeated")
-    # The mean distance of few keywords is high by chance more often than that of many.
-    farness = (distance - distance.mean()) * pl.col("n_keywords").clip(upper_bound=6).sqrt()
-    farthest = reliable.top_k(_FARTHEST, by=[farness, "article"])
-    repeating = reliable.filter(repeated > 0).top_k(
-        _REPEATING, by=[repeated / pl.col("n_given"), "article"]
-    )
-    chosen = pl.concat([farthest.select(shown), repeating.select(shown)]).unique().collect()
-    pointers = (
-        corpus.pointers().filter(source=source).with_columns(pl.col("origin").cast(pl.String))
-    )
-    return (
-        pointers.join(chosen.lazy(), on=["article", "origin"], nulls_equal=True)
-        .sort("article", "origin")
-        .collect()
-    )
+    lists = KdrScores.of(job).scan().filter(keyword_source=source)
+    lists = lists.with_columns(is_legible=is_legible)
+    n_lists, most = lists.select(pl.len()).collect().item(), job.settings.kdr.audited_lists
+    if most != "all" and n_lists > most:
+        distance, repeated = pl.col("distance_to_text"), pl.col("n_repeated") / pl.col("n_given")
+        # The mean distance of few keywords is high by chance more often than that of many.
+        farness = (distance - distance.mean()) * pl.col("n_keywords").clip(upper_bound=6).sqrt()
+        is_repeating = repeated.rank("ordinal", descending=True) <= _REPEATING_SHARE * most
+        order = [is_repeating & (repeated > 0), pl.col("doubt").is_null(), farness, "article"]
+        lists = lists.top_k(most, by=[*order, "origin"])
+    pointers = corpus.pointers().filter(source=source).cast({"origin": pl.String})
+    chosen = lists.select(*_SHOWN, "is_legible")
+    joined = pointers.join(chosen, on=["article", "origin"], nulls_equal=True)
+    return joined.sort("article", "origin").collect(), n_lists

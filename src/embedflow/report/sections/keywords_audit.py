@@ -23,6 +23,7 @@ _FEWEST_LISTS = 10
 _MOST_KEYWORDS = 20
 _MOST_SERIES = 6
 _MOST_JOURNALS = 300
+_SOURCES = {"author": "author keywords", "index": "index terms", "undivided": "undivided keywords"}
 
 
 def section(results: Results) -> Section | None:
@@ -36,8 +37,8 @@ def section(results: Results) -> Section | None:
     audited = next(kind for kind in kinds(results) if kind.source == source)
     attention = results.read("keyword attention", "attention.parquet")
     blocks: list[Block] = [
-        _method(results, attention),
-        *_attention_table(results, attention, audited),
+        *_method(results),
+        *_attention_table(results, attention),
         *_trend(reliable, "n_keywords", "number of keywords"),
         *_trend(reliable, "year", "year"),
         *_journals(results, audited),
@@ -46,57 +47,82 @@ def section(results: Results) -> Section | None:
     return Section(name="keyword-audit", title="Keyword audit", findings=findings, blocks=blocks)
 
 
-def _method(results: Results, attention: pl.DataFrame) -> Text:
+def _method(results: Results) -> list[Block]:
     text = (
         "The KDR alone says little about one article, so keywords are also checked one by one. A "
-        "list needs attention if half or more of its keywords are off-topic, or if it names one "
-        "thing twice. "
+        "list needs attention if it names one thing twice, or if half of its keywords, and at "
+        "least two, are off-topic. "
     )
     check = results.facts["keyword threshold"]
-    if "planted_flagged" in check:
+    if "own_flagged" in check:
         text += (
-            f"In a sample of this corpus, the off-topic check flags {check['planted_flagged']:.0%} "
-            f"of keywords planted from another article and {check['own_flagged']:.0%} of the "
-            "articles' own. "
+            f"The off-topic check is set to flag {check['own_flagged']:.1%} of the keywords in a "
+            "sample of this corpus, so a single flag is a hint and no more. "
         )
     else:
         text += "There are too few lists to learn what is off-topic, so that check was left out. "
-    if not len(attention):
-        text += "No list was found to need attention. "
-    return Text(
-        text=text + "To check a manuscript, use the command “embedflow keywords” or the app."
+    sources = pl.DataFrame(results.facts["keyword attention"]["sources"])
+    if (sources["audited"] < sources["lists"]).any():
+        text += (
+            f"Of {counted(int(sources['lists'].sum()), 'list')}, {sources['audited'].sum():,} were "
+            "audited: of each source, those with the most repeated stems and those farthest from "
+            "their texts. Nothing is claimed of the others; --set kdr.audited_lists=all audits "
+            "every list. "
+        )
+    else:
+        text += "Every list was audited. "
+    if not sources["faulty"].sum():
+        text += "None of those audited needs attention. "
+    counts = table(
+        sources.with_columns(pl.col("source").replace(_SOURCES)),
+        [
+            Column("source", "source"),
+            Column("lists", "lists", ","),
+            Column("audited", "checked for repeats", ","),
+            Column("by_topic", "checked for topic", ","),
+            Column("faulty", "need attention", ","),
+        ],
+        name="keyword-audited",
+        title="Lists audited",
+        caption="The topic cannot be checked where a text is missing or short, or where too many "
+        "of its words are unknown.",
     )
+    text += "To check a manuscript, spelling included, use “embedflow keywords” or the app."
+    return [Text(text=text), counts]
 
 
 def _worst(results: Results, attention: pl.DataFrame) -> Finding:
     first = attention.row(0, named=True)
     (title,) = results.titles([first["article"]])
-    is_cut = results.facts["keyword attention"]["is_cut"]
-    number = f"{'At least ' if is_cut else ''}{counted(len(attention), 'keyword list')}"
+    sources = results.facts["keyword attention"]["sources"]
+    faulty, audited = (sum(source[key] for source in sources) for key in ("faulty", "audited"))
     return Finding(
-        claim=f"{number} {'deserves' if len(attention) == 1 else 'deserve'} a second look.",
+        claim=f"Of {counted(audited, 'keyword list')} audited, {faulty:,} "
+        f"{'deserves' if faulty == 1 else 'deserve'} a second look.",
         evidence=f"The first is that of “{title or first['id']}”. {first['reasons']}",
     )
 
 
-def _attention_table(results: Results, attention: pl.DataFrame, kind: Kind) -> list[Table]:
+def _attention_table(results: Results, attention: pl.DataFrame) -> list[Table]:
     if not len(attention):
         return []
     titles = results.titles(attention["article"].to_list())
     return [
         table(
-            attention.with_columns(title=pl.coalesce(titles, "id")),
+            attention.with_columns(
+                pl.col("keyword_source").replace(_SOURCES), title=pl.coalesce(titles, "id")
+            ),
             [
                 Column("title", "article", doi="doi"),
-                Column("keywords", "keywords"),
                 Column("reasons", "why"),
-                Column("kdr", "KDR", ".2f"),
-                Column("percentile", "percentile", ".0f"),
+                Column("keywords", "keywords"),
+                Column("keyword_source", "source"),
+                Column("journal", "journal"),
+                Column("year", "year", "d"),
             ],
             name="keyword-attention",
             title="Lists most in need of attention",
-            caption=f"The worst first, among {kind.source} keywords with a reliable KDR. The "
-            "percentile is among comparable lists.",
+            caption=f"The worst {counted(len(attention), 'list')} of those audited, worst first.",
         )
     ]
 
