@@ -104,7 +104,7 @@ def _reading(bench: Bench) -> Comparison:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.vectors", description=__doc__)
     parser.add_argument("--words", type=int, default=640_000)
-    parser.add_argument("--rounds", type=int, default=4, help="timed, after one that is not")
+    parser.add_argument("--rounds", type=int, default=16, help="timed, after one that is not")
     arguments = parser.parse_args()
     # Zipf's law in two regimes, as large corpora show it. Tokens are drawn independently, which
     # is harder on the caches than real text is.

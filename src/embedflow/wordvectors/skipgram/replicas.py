@@ -66,6 +66,15 @@ def first_weights(tree: Tree, dimensions: int, seed: int) -> np.ndarray:
     return weights
 
 
+@kernel()
+def copy_rows(source: np.ndarray, rows: np.ndarray, target: np.ndarray, places: np.ndarray) -> None:
+    """target[places] = source[rows], without a copy in between."""
+    for k in range(len(rows)):
+        old, new = source[rows[k]], target[places[k]]
+        for i in range(len(old)):
+            new[i] = old[i]
+
+
 def merge(weights: np.ndarray, first_row: int, replicas: Sequence[Replica]) -> None:
     """Move the rows from `first_row` on by the sum of their changes d, times min(1, Σ|d|² / |Σd|²).
 

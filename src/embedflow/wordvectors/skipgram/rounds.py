@@ -3,6 +3,8 @@
 Both do the same sums in the same order, so they give the same bytes.
 """
 
+import mmap
+import shutil
 import time
 from dataclasses import dataclass
 from functools import partial
@@ -11,7 +13,7 @@ from typing import Protocol
 
 import numpy as np
 
-from embedflow.arrays import blocks, mapped
+from embedflow.arrays import blocks
 from embedflow.files import replaced
 from embedflow.parallel import Advance, Map, Threads
 from embedflow.wordvectors.skipgram.huffman import Tree
@@ -19,6 +21,7 @@ from embedflow.wordvectors.skipgram.replicas import (
     Replica,
     SkipGram,
     blank_weights,
+    copy_rows,
     expected_rows,
     first_weights,
     merge,
@@ -26,6 +29,9 @@ from embedflow.wordvectors.skipgram.replicas import (
 from embedflow.wordvectors.training import Slice
 
 _BYTES_IN_A_PART = 32 << 20
+_MOST_LAYERS = 32
+_MOST_STORED = 3
+"""Rows in a part's layers, for each of its own."""
 _MOST_ROWS_MERGED_AT_ONCE = 65_536
 
 SECONDS_BETWEEN_CHECKPOINTS = 60
@@ -71,7 +77,11 @@ class RoundsInMemory:
 
 @dataclass(frozen=True)
 class _Files:
-    """Each is written whole under a name of its own, so a task can be lost or run twice."""
+    """Each is written whole under a name of its own, so a task can be lost or run twice.
+
+    A round adds a layer to each part of the weights, with only the rows that it changed. The
+    part's `places` give each row's layer, and its place there.
+    """
 
     folder: Path
     parts: list[slice]
@@ -79,13 +89,35 @@ class _Files:
 
     def write(self, number: int, name: str, array: np.ndarray) -> None:
         with replaced(self._path(number, name), durable=False) as path, path.open("wb") as file:
-            np.save(file, array)
+            file.write(array.data)
 
-    def read(self, number: int, name: str) -> np.ndarray:
-        return mapped(self._path(number, name))
+    def read(self, number: int, name: str, kind: type = np.int32) -> np.ndarray:
+        """Bare numbers: there are so many files that parsing NumPy's headers would tell."""
+        with self._path(number, name).open("rb") as file:
+            if not file.peek(1):
+                return np.frombuffer(b"", kind)
+            return np.frombuffer(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ), kind)
 
-    def remove(self, number: int) -> None:
-        for path in self.folder.glob(f"{number}-*.npy"):
+    def read_weights(self, number: int, name: str) -> np.ndarray:
+        return self.read(number, name, np.float32).reshape(-1, self.width)
+
+    def places(self, number: int, part: slice) -> np.ndarray:
+        return self.read(number, f"places-{part.start}").reshape(2, -1)
+
+    def write_part(
+        self, number: int, part: slice, rows: np.ndarray, weights: np.ndarray, places: np.ndarray
+    ) -> None:
+        places[0, rows], places[1, rows] = number, np.arange(len(rows))
+        if len(rows):
+            self.write(number, f"layer-{part.start}", weights)
+        self.write(number, f"places-{part.start}", places)
+
+    def keep_only(self, number: int, layers: list[list[int]]) -> None:
+        """What the weights before a round need, given each part's layers."""
+        needed = {self._path(number, f"places-{part.start}") for part in self.parts}
+        for part, own in zip(self.parts, layers, strict=True):
+            needed |= {self._path(layer, f"layer-{part.start}") for layer in own}
+        for path in set(self.folder.glob("*.bin")) - needed:
             path.unlink(missing_ok=True)
 
     def weights(self, number: int, rows: np.ndarray) -> np.ndarray:
@@ -93,26 +125,47 @@ class _Files:
         copy = blank_weights(len(rows), self.width)
         for part in self.parts:
             low, high = np.searchsorted(rows, [part.start, part.stop])
-            stored = self.read(number, f"part-{part.start}")
-            stored.take(rows[low:high] - part.start, 0, copy[low:high], "clip")
+            if low < high:
+                places = self.places(number, part)[:, rows[low:high] - part.start]
+                for layer in np.unique(places[0]):
+                    stored, own = (
+                        self.read_weights(layer, f"layer-{part.start}"),
+                        np.flatnonzero(places[0] == layer),
+                    )
+                    copy_rows(stored, places[1, own], copy, low + own)
         return copy
 
     def train(self, skipgram: SkipGram, stop: np.ndarray, piece: Slice) -> None:
         replica = skipgram.train(piece, partial(self.weights, piece.round), stop)
-        self.write(piece.round, f"rows-{piece.partition}", replica.rows)
+        self.write(piece.round, f"rows-{piece.partition}", replica.rows.astype(np.int32))
         self.write(piece.round, f"trained-{piece.partition}", replica.weights)
 
-    def merge(self, number: int, partitions: int, part: slice) -> None:
-        weights = self.read(number, f"part-{part.start}").copy()
-        replicas = [
-            Replica(self.read(number, f"rows-{each}"), self.read(number, f"trained-{each}"))
-            for each in range(partitions)
+    def merge(self, number: int, partitions: int, part: slice) -> list[int]:
+        """Gives the part's layers."""
+        places = self.places(number, part).copy()
+        changes, is_written = [], np.zeros(places.shape[1], bool)
+        for each in range(partitions):
+            rows = self.read(number, f"rows-{each}")
+            own = slice(*np.searchsorted(rows, [part.start, part.stop]))
+            changes.append(
+                (rows[own] - part.start, self.read_weights(number, f"trained-{each}")[own])
+            )
+            is_written[changes[-1][0]] = True
+        sizes = [
+            len(self.read_weights(layer, f"layer-{part.start}")) for layer in np.unique(places[0])
         ]
-        merge(weights, part.start, replicas)
-        self.write(number + 1, f"part-{part.start}", weights)
+        if len(sizes) >= _MOST_LAYERS or sum(sizes) + is_written.sum() > _MOST_STORED * len(
+            is_written
+        ):
+            is_written[:] = True
+        written = np.flatnonzero(is_written)
+        weights = self.weights(number, part.start + written)
+        merge(weights, 0, [Replica(written.searchsorted(rows), new) for rows, new in changes])
+        self.write_part(number + 1, part, written, weights, places)
+        return np.unique(places[0]).tolist()
 
     def _path(self, number: int, name: str) -> Path:
-        return self.folder / f"{number}-{name}.npy"
+        return self.folder / f"{number}-{name}.bin"
 
 
 class RoundsOnDisk:
@@ -126,19 +179,24 @@ class RoundsOnDisk:
         stop: np.ndarray,
     ) -> None:
         parts = blocks(len(weights), _BYTES_IN_A_PART // weights[0].nbytes)
-        self._files = _Files(folder, parts, weights.shape[1])
+        # A killed run's workers may still be writing, and its layers are not this one's.
+        for abandoned in folder.glob("rounds-*"):
+            shutil.rmtree(abandoned, ignore_errors=True)
+        self._files = _Files(folder / f"rounds-{time.time_ns()}", parts, weights.shape[1])
         self._train = partial(self._files.train, skipgram, stop)
         self._map = map_
         self._round = first_round
         for part in parts:
-            self._files.write(first_round, f"part-{part.start}", weights[part])
+            rows = np.arange(len(weights[part]))
+            places = np.empty((2, len(rows)), np.int32)
+            self._files.write_part(first_round, part, rows, weights[part], places)
 
     def run(self, slices: list[Slice]) -> None:
         files = self._files
         list(self._map(self._train, slices))
-        list(self._map(partial(files.merge, self._round, len(slices)), files.parts))
-        files.remove(self._round)
+        layers = list(self._map(partial(files.merge, self._round, len(slices)), files.parts))
         self._round += 1
+        files.keep_only(self._round, layers)
 
     def weights(self) -> np.ndarray:
         return self._files.weights(self._round, np.arange(self._files.parts[-1].stop))
