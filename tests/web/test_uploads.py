@@ -49,10 +49,11 @@ def test_latex_is_read_with_its_bibliography_whatever_folder_its_name_has(client
         ("/api/read", b"%PDF-1.7 cut short", 422, "^given: "),
         ("/api/read", b"title,abstract\nOne,a\nTwo,b\n", 422, "has 2 manuscripts"),
         ("/api/batch", b"title,abstract\n" + b"One,a\n" * (MOST_ROWS + 1), 422, "10,001 rows"),
+        ("/api/batch", b"a,b\n1,2\n3,4\n", 422, "head the columns Title"),
         ("/api/read", None, 413, ""),
         ("/api/batch", None, 413, ""),
     ],
-    ids=["damaged", "several", "too many rows", "too large", "too large a batch"],
+    ids=["damaged", "several", "too many rows", "no columns", "too large", "too large a batch"],
 )
 def test_a_file_that_cannot_be_used_gets_its_cause(client, route, content, status, cause):
     response = upload(client, route, {"given": content or bytes(MOST_UPLOAD_BYTES + 1)})

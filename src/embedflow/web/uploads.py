@@ -17,6 +17,7 @@ MOST_MEGABYTES = 50
 MOST_UPLOAD_BYTES = MOST_MEGABYTES * 1_000_000
 MOST_FILES = 200
 
+_COLUMN_ADVICE = " For the app, head the columns Title, Abstract, Keywords and Journal."
 _LONGEST_NAME = 200
 _NO_PART_OF_A_NAME = re.compile(r'[\x00-\x1f<>:"|?*]')
 
@@ -47,7 +48,8 @@ def saved(files: Sequence[UploadFile]) -> Iterator[Uploads]:
         try:
             yield uploads
         except InputError as error:
-            raise InputError(uploads.plain(str(error))) from None
+            advice = _COLUMN_ADVICE if "corpus.columns" in str(error) else ""
+            raise InputError(uploads.plain(str(error)) + advice) from None
 
 
 def _name_of(file: UploadFile) -> str:

@@ -86,7 +86,7 @@ form.addEventListener("submit", async (event) => {
   event.preventDefault();
   const now = asked();
   const isFiltered = !filters.root.hidden;
-  const problem = files.length ? isFiltered && filters.firstFault() : "Choose a file. After a reload, the browser needs it chosen again.";
+  const problem = files.length ? filters.firstFault() : "Choose a file. After a reload, the browser needs it chosen again.";
   fill(find("#fault"), problem ? fault(problem) : element("p", { class: "note", role: "status" }, "Checking…"));
   if (problem) return;
   const number = ++questions;

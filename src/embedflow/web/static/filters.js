@@ -57,7 +57,7 @@ export function journalFilters({ onChange, onRemove = () => {} }) {
   // Shows the first field that cannot be understood, and gives why.
   function firstFault() {
     const [name, value] = active().find(([each, text]) => FILTERS[each].fault?.(text)) ?? [];
-    if (!name) return null;
+    if (!name || root.hidden) return null;
     panel.open = true;
     root.querySelector(`[name=${name}]`).focus();
     return FILTERS[name].fault(value);

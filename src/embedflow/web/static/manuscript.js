@@ -148,7 +148,7 @@ async function readFiles(files) {
   const { value: read, error } = await upload("/api/read", files);
   if (error) return fill(find("#read"), fault(error));
   const { title, abstract, keywords, references, journal, notes } = read;
-  fields.write({ title: title ?? "", abstract: abstract ?? "", keywords: keywords.join("; "), references: references.join("\n"), ...(journal && { journal }) });
+  fields.write({ title: title ?? "", abstract: abstract ?? "", keywords: keywords.join("; "), references: references.join("\n\n"), ...(journal && { journal }) });
   const parts = [title && "the title", abstract && "the abstract", counted(keywords.length, "keyword"), counted(references.length, "reference")];
   showRead({ summary: `Read from ${names}: ${parts.filter(Boolean).join(", ")}. Correct below whatever is wrong.`, notes });
   await check();

@@ -2,15 +2,19 @@
 
 export const recall = (key) => JSON.parse(sessionStorage.getItem(key));
 
+// A tab has room for some 5 million characters, and a batch must leave enough for a manuscript.
+const MOST_CHARACTERS = 4_000_000;
+
 // Gives false if the tab has no room for it.
 export function keep(key, value) {
+  const text = JSON.stringify(value);
+  sessionStorage.removeItem(key);
   try {
-    sessionStorage.setItem(key, JSON.stringify(value));
-    return true;
+    if (text.length <= MOST_CHARACTERS) sessionStorage.setItem(key, text);
   } catch {
-    sessionStorage.removeItem(key);
-    return false;
+    // It is full.
   }
+  return key in sessionStorage;
 }
 
 // The named fields inside `container`, which are kept as they are typed.
