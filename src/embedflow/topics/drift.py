@@ -13,6 +13,7 @@ from embedflow.topics.mixes import FEWEST_IN_A_MIX, difference_p_value, overlaps
 
 _TOPICS_NAMED = 3
 _CLEAR_GAIN = 2.58
+_LASTING = 0.05
 _LEAST_DRIFT = 0.02
 _SLIGHT, _STRONG = 0.1, 0.3
 _SCHEMA = pl.Schema(
@@ -37,7 +38,22 @@ class Periods:
     """The earlier and the later half."""
 
     years: list[np.ndarray]
-    mixes: list[np.ndarray]
+    tables: list[np.ndarray]
+    """Topics × the half's years."""
+
+    @property
+    def mixes(self) -> list[np.ndarray]:
+        return [table.sum(axis=1) for table in self.tables]
+
+    def deciding_year(self) -> int | None:
+        """The year without which the halves would not differ, as that of a special issue."""
+        p_values = {}
+        for half, other in ((0, 1), (1, 0)):
+            for year, mix in zip(self.years[half].tolist(), self.tables[half].T, strict=True):
+                rest = self.mixes[half] - mix
+                p_values[year] = difference_p_value(rest, self.mixes[other]) if rest.any() else 1
+        year = max(p_values, key=p_values.__getitem__)
+        return year if p_values[year] > _LASTING else None
 
     @property
     def articles(self) -> int:
@@ -75,9 +91,9 @@ def _periods(counts: Counts, stretches: Stretches, n_years: int) -> Iterator[tup
         years = years[stretch == np.bincount(stretch, counts.by_source[source, years]).argmax()]
         is_unbroken = stretches.of_topic[:, years[0]] == stretches.of_topic[:, years[-1]]
         halves = np.split(years, [len(years) // 2])
-        mixes = [table[:, half].sum(axis=1) * is_unbroken for half in halves]
-        if min(mix.sum() for mix in mixes) >= FEWEST_IN_A_MIX:
-            yield int(source), Periods(halves, mixes)
+        tables = [table[:, half] * is_unbroken[:, None] for half in halves]
+        if min(own.sum() for own in tables) >= FEWEST_IN_A_MIX:
+            yield int(source), Periods(halves, tables)
 
 
 def _described(
@@ -88,7 +104,9 @@ def _described(
     )
     before, after = periods.mixes
     drift = 1 - float(overlaps(before, after))
-    drifted = is_clear and drift >= _LEAST_DRIFT
+    differs = is_clear and drift >= _LEAST_DRIFT
+    deciding = periods.deciding_year() if differs else None
+    drifted = differs and deciding is None
     shares, gains = [mix / mix.sum() for mix in periods.mixes], standard_gains(before, after)
     moved, clauses = {}, []
     for word, sign in (("more", 1), ("less", -1)):
@@ -102,6 +120,11 @@ def _described(
         extent = "a little" if drift < _SLIGHT else "clearly" if drift < _STRONG else "strongly"
         how = " ".join(clauses) or "The change is spread over many topics."
         summary = f"Its topics shifted {extent} from {earlier} to {later}. {how}"
+    elif deciding is not None:
+        summary = (
+            f"Its topics differ between {earlier} and {later}, but that rests on "
+            f"{first_year + deciding} alone, as after a special issue."
+        )
     else:
         summary = (
             f"Its topics show no clear shift from {earlier} ({before.sum():,.0f} articles) "

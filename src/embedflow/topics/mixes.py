@@ -16,7 +16,7 @@ Number = TypeVar("Number", float, pl.Expr)
 FEWEST_IN_A_MIX = 20
 
 _DEVOTED = 1 / 5
-_CARRYING = 1 / 3
+_CARRYING = 1 / 8
 _FAVOURING, _FAVOURED_SHARE = 2, 1 / 20
 
 

@@ -6,6 +6,7 @@ The model sees neither years nor journals, so it cannot make a trend or an overl
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.ndimage import maximum_filter1d
 from scipy.sparse import csr_array
 from sklearn.cluster import kmeans_plusplus
 from sklearn.utils.extmath import randomized_svd
@@ -28,6 +29,7 @@ NO_TOPIC = -1
 _MOST_STEMS = 30_000
 _FEWEST_USES = 3
 _TITLE_WEIGHT = 2
+_ENGLISH, _WORDS_AROUND = ["the", "of", "and", "to", "with", "for"], 21
 _FEWEST_FACTORS = 50
 _STEPS = 30
 
@@ -57,6 +59,7 @@ def fit_topics(
     stem_of = corpus.vocabulary.stem_of
     is_used = np.append(are_readable(corpus.vocabulary.stems[:_MOST_STEMS]), False)
     column_of_word = np.where(is_used[stem_of.clip(max=len(is_used) - 1)], stem_of, -1)
+    column_of_word[_are_translated(corpus, articles)] = -1
     counts = _counts(corpus, articles, column_of_word)
     uses = document_frequencies(counts)
     idf = inverse_document_frequencies(uses, len(articles)) * (uses >= _FEWEST_USES)
@@ -73,6 +76,18 @@ def fit_topics(
         advance(step, _STEPS)
         topic = _nearest(factors, _centroids(factors, topic))[0]
     return TopicModel(column_of_word, idf, _centroids(features, topic))
+
+
+def _are_translated(corpus: TokenCorpus, articles: np.ndarray) -> np.ndarray:
+    """The words of the translations that follow some English abstracts, which would cluster."""
+    is_marker = corpus.vocabulary.words.is_in(_ENGLISH).to_numpy()
+    uses, in_english = np.zeros((2, len(is_marker)), np.int64)
+    for block in blocks(len(articles)):
+        words = corpus.words("abstract", articles[block]).values
+        is_near = maximum_filter1d(is_marker[words], _WORDS_AROUND)
+        uses += np.bincount(words, minlength=len(uses))
+        in_english += np.bincount(words[is_near], minlength=len(uses))
+    return (3 * in_english < uses) & (2 * in_english.sum() > uses.sum())
 
 
 def _counts(corpus: TokenCorpus, articles: np.ndarray, column_of_word: np.ndarray) -> csr_array:

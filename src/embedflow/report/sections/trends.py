@@ -108,17 +108,18 @@ def _growth(results: Results, topics: pl.DataFrame) -> Part:
 
 
 def _breaks(facts: Mapping[str, Any]) -> Part:
-    if not facts["breaks"]:
+    breaks = [each for each in facts["breaks"] if each["year"] > facts["years"][0]]
+    if not breaks:
         return []
     places = [
-        f"from {each['year'] - 1} to {each['year']} (“{each['topics'][0]}”"
+        f"in {each['year']} (“{each['topics'][0]}”"
         + (f" and {len(each['topics']) - 1:,} more)" if each["topics"][1:] else ")")
-        for each in facts["breaks"]
+        for each in breaks
     ]
     text = (
-        f"Topics appear or vanish together with their journals {listed(places)}, as they do where "
-        "an export starts or ends. The topics and journals that this touches are not compared "
-        "across it."
+        f"The corpus's coverage seems to change {listed(places)}: topics appear or vanish at once, "
+        "as where an export starts or ends. The topics and journals that this touches are not "
+        "compared across it."
     )
     return [Text(text=text, caution=True)]
 
@@ -219,7 +220,7 @@ def _gaps(results: Results) -> Part:
     method = Text(
         heading="Gaps",
         text="A gap is a sizeable or growing topic to which no journal is a home. A home gives "
-        "the topic a fifth of its articles, or carries a third of it, or carries a twentieth and "
+        "the topic a fifth of its articles, or carries an eighth of it, or carries a twentieth and "
         "twice its due. This is about the corpus: a home may exist outside it. "
         + ("There is no gap." if gaps.is_empty() else ""),
     )
