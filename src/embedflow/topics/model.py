@@ -30,7 +30,8 @@ _MOST_STEMS = 30_000
 _FEWEST_USES = 3
 _TITLE_WEIGHT = 2
 _ENGLISH, _WORDS_AROUND = ["the", "of", "and", "to", "with", "for"], 21
-_FEWEST_FACTORS = 50
+_FACTORS = 120, 300
+"""The fewest and the most."""
 _STEPS = 30
 
 
@@ -68,14 +69,34 @@ def fit_topics(
     if (n_topics := min(n_topics, features.shape[0], int(np.count_nonzero(idf)))) < 2:
         return None
     # On the stems themselves, k-means would stay close to its random start.
-    rank = min(max(_FEWEST_FACTORS, n_topics), *features.shape)
+    rank = min(int(np.clip(2 * n_topics, *_FACTORS)), *features.shape)
     left, strengths, _ = randomized_svd(features, rank, n_iter=3, random_state=seed)
     factors = np.asarray(unit_rows(left * strengths))
-    topic = _nearest(factors, kmeans_plusplus(factors, n_topics, random_state=seed)[0].T)[0]
+    # Too many at first, or chance would decide which small and distinct themes get a topic.
+    starts = kmeans_plusplus(factors, min(2 * n_topics, len(factors)), random_state=seed)[0]
+    topic = _nearest(factors, starts.T)[0]
     for step in range(_STEPS):
         advance(step, _STEPS)
+        topic = _merged(factors, topic, n_topics) if step == _STEPS // 2 else topic
         topic = _nearest(factors, _centroids(factors, topic))[0]
     return TopicModel(column_of_word, idf, _centroids(features, topic))
+
+
+def _merged(rows: np.ndarray, topic: np.ndarray, n_topics: int) -> np.ndarray:
+    """Join the two clusters whose rows lose the least cosine to their centroid, until few."""
+    sums = np.asarray(journal_sums(rows, topic, topic.max() + 1), np.float64)
+    products, joined = sums @ sums.T, np.arange(len(sums))
+    while len(products) > n_topics:
+        squares = products.diagonal()
+        together = np.sqrt(np.maximum(squares[:, None] + 2 * products + squares, 0))
+        losses = np.add.outer(np.sqrt(squares), np.sqrt(squares)) - together
+        np.fill_diagonal(losses, np.inf)
+        kept, other = sorted(divmod(int(losses.argmin()), len(losses)))
+        products[kept] += products[other]
+        products[:, kept] += products[:, other]
+        products = np.delete(np.delete(products, other, 0), other, 1)
+        joined = np.where(joined == other, kept, joined - (joined > other))
+    return joined[topic]
 
 
 def _are_translated(corpus: TokenCorpus, articles: np.ndarray) -> np.ndarray:
