@@ -24,6 +24,7 @@ from embedflow.engine.stage import Job
 from embedflow.errors import Unsuitable
 from embedflow.journals.models import (
     count,
+    document_frequencies,
     feature_bytes,
     inverse_document_frequencies,
     product,
@@ -59,12 +60,13 @@ def links(cited: Cited, is_training: np.ndarray) -> tuple[Ragged, np.ndarray]:
     """
     keys = np.where(cited.article != UNMATCHED, cited.article.astype(np.uint64) + 1, cited.work)
     distinct, firsts, works = np.unique(keys, return_index=True, return_inverse=True)
-    counts = np.bincount(works[is_training[cited.citing]], minlength=len(distinct))
+    by_text = Ragged(works, cited.offsets)
+    counts = document_frequencies(by_text.counts(len(distinct))[is_training])
     kept = np.flatnonzero((counts >= _FEWEST_CITATIONS) & (distinct != 0))
     kept = kept[np.lexsort([firsts[kept], -counts[kept]])][:_MOST_WORKS]
     numbers = np.full(len(distinct), -1)
     numbers[kept] = np.arange(len(kept))
-    return Ragged(works, cited.offsets).mapped(numbers), counts[kept]
+    return by_text.mapped(numbers), counts[kept]
 
 
 def work_vectors(training: csr_array, dimensions: int, seed: int) -> np.ndarray:

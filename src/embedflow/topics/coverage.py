@@ -20,7 +20,7 @@ _YEARS_BESIDE = 3
 _JUMP, _MOVE = 3, 2
 """The factors by which a count must change to suggest a break, and to be part of one."""
 _CHANCE = 0.0002
-_SWEEPING_SHARE = 1 / 3
+_SWEEPING_SHARE, _SWEEPING_TOPICS = 1 / 3, 4
 _STAYING = 0.6
 """At a break, the topics that jump are found in lasting journals less than so often as others."""
 _TOUCHED_SHARE = 0.05
@@ -139,7 +139,8 @@ def _jumps_with_an_export(counts: Counts, full: np.ndarray, thin: np.ndarray) ->
     """
     totals = counts.by_topic.sum(axis=0)
     jumps = _falls(counts.by_topic, full, thin, _JUMP, totals)
-    if not jumps.any() or counts.by_topic[jumps, full[0]].sum() > _SWEEPING_SHARE * totals[full[0]]:
+    share = counts.by_topic[jumps, full[0]].sum() / totals[full[0]]
+    if not 0 < jumps.sum() < _SWEEPING_TOPICS or share > _SWEEPING_SHARE:
         return jumps
     rows = np.isin(counts.year, full)
     in_jump = jumps[counts.topic[rows]]

@@ -9,7 +9,7 @@ is zero at the estimate. The interval holds each g at which U is within chance o
 that is Mantel's test for trend, whose variance is the exact one for shuffled years.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import ndtr, ndtri
@@ -38,12 +38,8 @@ class Growth:
     p_value: np.ndarray
     like_for_like: np.ndarray
     """Topics × years: the topic's articles, over those that its strata would have with no trend."""
-
-    @property
-    def direction(self) -> np.ndarray:
-        """1 for a growing topic, -1 for a fading one, and else 0."""
-        is_clear = are_discoveries(self.p_value) & (np.abs(self.rate[:, 0]) >= _LEAST_RATE)
-        return np.where(is_clear, np.sign(self.rate[:, 0]), 0).astype(int)
+    direction: np.ndarray
+    """1 for a growing topic, -1 for a fading one, and else 0."""
 
 
 def are_discoveries(p_values: np.ndarray) -> np.ndarray:
@@ -55,7 +51,19 @@ def are_discoveries(p_values: np.ndarray) -> np.ndarray:
 
 
 def topic_growth(counts: Counts, stretches: Stretches, n_years: int) -> Growth:
-    """Over the latest years of the counts."""
+    """Over the latest years, where a trend must be clear and must not have clearly turned.
+
+    A slow one counts too if it is clear over twice the years, and goes on in these and their half.
+    """
+    long, own, late = (_within(counts, stretches, n) for n in (2 * n_years, n_years, n_years // 2))
+    sign = np.sign(np.nan_to_num(own.rate[:, 0]))
+    has_turned = (sign[:, None] * late.rate[:, 1:] < 0).all(axis=1)
+    goes_on = (sign[:, None] * own.rate[:, 1:] > 0).all(axis=1) & (sign * late.rate[:, 0] > 0)
+    is_clear = (own.direction != 0) & ~has_turned | (long.direction == sign) & goes_on
+    return replace(own, direction=(sign * is_clear).astype(int))
+
+
+def _within(counts: Counts, stretches: Stretches, n_years: int) -> Growth:
     first_year = max(counts.n_years - n_years, 0)
     rate, p_value = np.full((counts.n_topics, 3), np.nan), np.full(counts.n_topics, np.nan)
     like_for_like = np.full(counts.by_topic.shape, np.nan)
@@ -67,7 +75,8 @@ def topic_growth(counts: Counts, stretches: Stretches, n_years: int) -> Growth:
         expected = own.sum(axis=1) / every.sum(axis=1) @ every
         shown = like_for_like[topic, first_year:]
         np.divide(own.sum(axis=0), expected, out=shown, where=expected >= _FEWEST_EXPECTED)
-    return Growth(rate, p_value, like_for_like)
+    is_clear = are_discoveries(p_value) & (np.abs(rate[:, 0]) >= _LEAST_RATE)
+    return Growth(rate, p_value, like_for_like, np.where(is_clear, np.sign(rate[:, 0]), 0))
 
 
 def _strata(

@@ -91,7 +91,7 @@ def _growth(results: Results, topics: pl.DataFrame) -> Part:
         text=f"A topic's change a year is that of its share within journals, from {first} to "
         f"{last}. So a journal that enters the corpus, leaves it or grows makes no trend. Many "
         "topics are tested at once, so one is called growing or fading only on stronger evidence "
-        "than its 95% interval.",
+        "than its 95% interval, to which earlier years can add. A trend is no forecast.",
     )
     # By the bound nearer to zero, since a small topic's estimate can be wild.
     ends = {
