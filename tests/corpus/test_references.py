@@ -235,3 +235,11 @@ def test_copies_keep_the_longest_list_through_convert(tmp_path, order):
     converted = convert(files, tmp_path / "all.parquet", CorpusSettings())
     assert converted.facts["coverage"]["references"] == 1
     assert pl.read_parquet(tmp_path / "all.parquet")["references"].to_list() == [WOS[1:]]
+
+
+def test_accents_that_were_saved_apart_split_the_same():
+    listed = ["Müller, A. (2019). Bees. Insects, 3, 11", "Émond, B. (2020). Wasps. Insects, 4, 12"]
+    assert (
+        typed_references("; ".join(listed).replace("ü", "u\u0308").replace("É", "E\u0301"))
+        == listed
+    )

@@ -139,6 +139,13 @@ def test_word_styles_count_by_their_english_names(tmp_path):
     assert read(path) == WHOLE
 
 
+def test_a_paper_about_keywords_has_none_unless_it_lists_them(tmp_path):
+    table = cells(["Database", "Keywords"], ["Scopus", "bees, gardens"])
+    blocks = [TITLE, "Abstract", ABSTRACT, "Introduction", "Keyword-based searches miss much."]
+    blocks += [*[BODY] * 40, "Keywords chosen by authors vary.", table]
+    assert read(save_word(tmp_path / "a.docx", *blocks))[2] == []
+
+
 def test_footnotes_are_the_references_where_there_is_no_list(tmp_path):
     notes = [*REFERENCES, "This was pointed out to us by a gardener."]
     assert read(save_word(tmp_path / "a.docx", *plain_blocks()[:6], footnotes=notes)) == WHOLE
@@ -203,6 +210,12 @@ def test_plain_text(width, between, encoding, tmp_path):
     text = between.join(textwrap.fill(block, width) for block in plain_blocks())
     (tmp_path / "paper.txt").write_bytes(text.encode(encoding))
     assert read(tmp_path / "paper.txt") == WHOLE
+
+
+def test_a_lone_author_is_no_part_of_the_title(tmp_path):
+    text = "\n\n".join(textwrap.fill(block, 72) for block in plain_blocks())
+    (tmp_path / "a.txt").write_text(text.replace(TITLE, f"{TITLE}\nFirst Writer"))
+    assert read(tmp_path / "a.txt") == WHOLE
 
 
 def test_markdown(tmp_path):

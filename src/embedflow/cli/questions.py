@@ -164,7 +164,9 @@ def deliver(
 
     if arguments.json:
         pairs = zip(noted(), manuscripts.as_read(), strict=True)
-        print_json({"manuscript": read} | vars(answer) for answer, read in pairs)
+        print_json(
+            vars(one) | {"manuscript": getattr(one, "manuscript", read)} for one, read in pairs
+        )
     else:
         print(*_what_was_read(arguments, manuscripts), sep="", end="")
         if arguments.all or not is_batch:

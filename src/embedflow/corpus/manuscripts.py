@@ -182,13 +182,14 @@ AnyManuscripts = Manuscripts | Frame | str | Path | Sequence[str | Path]
 
 
 def manuscript_table(given: AnyManuscripts, reading: Mapping[str, Any]) -> pl.DataFrame:
-    """Each record of a file that cannot be used gives a warning."""
+    """Each record of a file that cannot be used gives a warning, as does a part that is guessed."""
     if isinstance(given, Manuscripts):
         return given.table
     if isinstance(given, Frame):
         return Manuscripts.from_frame(given).table
     read = Manuscripts.from_files(given, reading)
-    for note in read.notes:
+    doubts = [f"{each.path.name}: {doubt}" for each in read.origins for doubt in each.doubts]
+    for note in [*read.notes, *doubts]:
         warnings.warn(note, stacklevel=3)
     return read.table
 

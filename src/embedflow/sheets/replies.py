@@ -84,6 +84,6 @@ def _audited(audit: "Audit") -> Reply:
         return reply("to look at", " ".join(f"{each.rstrip('.')}." for each in flagged))
     if not audit.keywords:
         return reply("without keywords", audit.headline)
-    if all(each.off_topic_score is None for each in audit.keywords) and audit.verdict is None:
-        return reply("not judged", " ".join(audit.notices) or audit.meaning)
+    if all(each.off_topic_score is None for each in audit.keywords):
+        return reply("not judged", " ".join([audit.headline, *audit.notices]))
     return reply("fine", None)

@@ -8,6 +8,8 @@ from embedflow.corpus.documents import paragraphs as signs
 from embedflow.corpus.documents.paragraphs import Paragraph
 
 _MOST_KEYWORDS = 30
+_FRONT = 40
+"""Paragraphs, within which a label needs no colon."""
 _WHAT_FOLLOWS = re.compile(
     r"\b(?:JEL|PACS|MSC|Word count)\b[^:,;]{0,30}:|\.\s+(?=[A-Z]\w+ [a-z]+ [a-z]+ [a-z]+ [a-z]+ )"
 )
@@ -18,8 +20,9 @@ _BARRED = re.compile(r"(?:[^|@:.]{2,60} \| ){2,9}[^|@:.]{2,60}")
 def keywords_among(paragraphs: list[Paragraph]) -> str:
     for number, paragraph in enumerate(paragraphs):
         rest = paragraph.after(signs.KEYWORDS)
-        is_sentence = re.match(r"[a-z]{3}[^:]{9}", paragraph.text)
-        if (rest is None or is_sentence) and paragraph.look.role != "keywords":
+        if paragraph.look.role != "keywords" and (
+            rest is None or _is_text(paragraph, number, rest)
+        ):
             continue
         following = paragraphs[number + 1 : number + 1 + _MOST_KEYWORDS]
         text = "\n".join(_lines(paragraph.wrapped if rest is None else rest, following))
@@ -28,6 +31,14 @@ def keywords_among(paragraphs: list[Paragraph]) -> str:
             return separated(text)
     barred = (b.text for a, b in pairwise(paragraphs[:20]) if a.is_prose)
     return next(filter(_BARRED.fullmatch, barred), "")
+
+
+def _is_text(paragraph: Paragraph, number: int, rest: str) -> bool:
+    """A paper about keywords, or a review's table of searches, uses the word too."""
+    if re.match(r"[a-z]{3}[^:]{9}|\w+d-[a-z]", paragraph.text):
+        return True
+    is_label = not rest or ":" in paragraph.text[:25]
+    return number > _FRONT and (paragraph.look.role == "table" or not is_label)
 
 
 def _lines(opening: str, following: list[Paragraph]) -> Iterator[str]:

@@ -203,8 +203,11 @@ def ends_sentence(text: str) -> bool:
     return bool(re.search(r"[.?!。][)\]”\"’]?[0-9,–]{0,7}$", text[-10:]))
 
 
-def names_authors(text: str) -> bool:
+def names_authors(text: str, below: str = "") -> bool:
+    """One bare name is told from the end of a title only `below` one that is in lower case."""
     opening = text[:_OPENING_CHARACTERS]
+    if re.fullmatch(_NAME, opening) and re.search(r" [a-z]{6}", below):
+        return True
     is_title = re.search(r"(?i)\b(?:of|the|for|in|on|with|from|using)\b|:", opening[:80])
     return bool(_AUTHORS.match(opening) and not is_title)
 
@@ -239,7 +242,9 @@ def _turns(paragraph: list[Line], line: Line) -> bool:
     if ends_sentence(before.text):
         return bool(ASPECT.match(text) or CAPTION.match(text))
     is_top = len(paragraph) < 4 and not any("," in each.text for each in paragraph[1:])
-    is_byline = is_top and names_authors(text) and not KEYWORDS.match(paragraph[0].text[:50])
+    is_byline = (
+        is_top and names_authors(text, before.text) and not KEYWORDS.match(paragraph[0].text[:50])
+    )
     return is_byline and not re.search(
         r"(?i)(?:\b(?:of|the|for|in|on|and|with|a)|[:,])$", before.text[-9:]
     )

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from embedflow.corpus.documents.paragraphs import Line, ends_sentence
+from embedflow.corpus.documents.paragraphs import Line
 
 _WIDEST_PAGE = 140
 _HEADING = re.compile(r"#{1,6} +")
@@ -21,7 +21,7 @@ def plain_lines(text: str) -> Iterator[Line]:
         heading = _HEADING.match(line)
         words = line[heading.end() if heading else 0 :].replace("**", "").strip()
         is_short = len(before) + len(words.partition(" ")[0]) < 0.75 * width
-        has_ended = width > _WIDEST_PAGE or (is_short and ends_sentence(before))
+        has_ended = width > _WIDEST_PAGE or is_short
         yield Line(
             words,
             starts=not before or has_ended or bool(heading),

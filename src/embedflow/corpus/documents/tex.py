@@ -69,8 +69,11 @@ class Project:
 
     def read(self, path: Path) -> str:
         self.used.add(path.resolve())
-        with Source(path, self.encoding).text() as file:
-            text = file.read(MOST_CHARACTERS + 1)
+        try:
+            with Source(path, self.encoding).text() as file:
+                text = file.read(MOST_CHARACTERS + 1)
+        except Unreadable as error:
+            raise Unreadable(f"in {path.name}, {error}") from error
         self._characters, self._reads = self._characters + len(text), self._reads + 1
         if self._characters > MOST_CHARACTERS or self._reads > MOST_FILES:
             raise Unreadable(

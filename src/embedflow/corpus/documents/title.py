@@ -84,7 +84,7 @@ def _whole(title: str, paragraphs: list[Paragraph], usual_size: float) -> str:
         is_lower = following.text[0].islower() and following.n_words > 1
         is_display = ours.is_printed and ours.size > 1.2 * usual_size and not theirs.is_spaced
         goes_on = ours.role == theirs.role == "title" or (is_alike and (is_lower or is_display))
-        if not (is_open or (goes_on and not signs.names_authors(following.text))):
+        if not (is_open or (goes_on and not signs.names_authors(following.text, title))):
             break
         is_subtitle = theirs.size < ours.size and title[-1].isalnum() and not is_open
         title += f"{':' * is_subtitle} {following.text}"
