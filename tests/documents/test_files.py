@@ -134,6 +134,22 @@ def test_a_table_named_as_text_is_still_a_table(tmp_path):
         Manuscripts.from_files(tmp_path / "a.txt")
 
 
+def test_prose_that_names_some_fields_is_no_table(tmp_path):
+    abstract = f"{ABSTRACT} We searched by author, title, abstract, keywords, and year."
+    (tmp_path / "a.txt").write_text(f"{TITLE}\nAbstract\n{abstract}\n")
+    assert Manuscripts.from_files(tmp_path / "a.txt").table["abstract"].to_list() == [abstract]
+
+
+def test_manuscripts_of_one_name_are_told_apart_by_their_folders(tmp_path):
+    for name in ("one", "two"):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "main.tex").write_text(f"{TEX}\\abstract{{{ABSTRACT}}}")
+    assert Manuscripts.from_files(tmp_path).table["id"].to_list() == [
+        "one/main.tex",
+        "two/main.tex",
+    ]
+
+
 def test_a_guess_is_said_until_it_is_corrected(tmp_path):
     read = Manuscripts.from_files(save_word(tmp_path / "a.docx", TITLE, "Introduction", BODY))
     assert read.table["abstract"].item() == BODY

@@ -3,6 +3,7 @@
 import re
 import zipfile
 import zlib
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -73,7 +74,8 @@ def sorted_out(found: Discovery, settings: CorpusSettings) -> tuple[list[Documen
         is_named, is_beside_latex = path in found.named, _within(path, projects)
         if path in projects or path.resolve() in used:
             continue
-        is_part = path.suffix.lower() in _TEX_FILES or path.with_suffix(".tex") in projects
+        is_compiled = kind == "pdf" and path.with_suffix(".tex") in projects
+        is_part = is_compiled or path.suffix.lower() in _TEX_FILES
         if is_beside_latex and not is_named and (is_part or kind not in ("word", "pdf")):
             passed_over += [] if is_part else [(path, _PART)]
         elif kind is None:
@@ -86,7 +88,7 @@ def sorted_out(found: Discovery, settings: CorpusSettings) -> tuple[list[Documen
             documents.append(document)
         else:
             passed_over.append((path, _PART if is_beside_latex else _NO_MANUSCRIPT))
-    return documents, replace(found, files=rest, passed_over=passed_over)
+    return _named_apart(documents), replace(found, files=rest, passed_over=passed_over)
 
 
 def references_in(path: Path) -> list[str]:
@@ -112,6 +114,17 @@ def references_in(path: Path) -> list[str]:
         raise InputError(f"{path}: {error}.") from None
 
 
+def _named_apart(documents: list[Document]) -> list[Document]:
+    """Each submission's folder may have a main.tex."""
+    counts = Counter(each.name for each in documents)
+    return [
+        replace(each, name=f"{each.path.parent.name}/{each.name}")
+        if counts[each.name] > 1
+        else each
+        for each in documents
+    ]
+
+
 def _within(path: Path, projects: dict[Path, Project]) -> bool:
     return any(path.is_relative_to(main.parent) for main in projects)
 
@@ -125,7 +138,10 @@ def _is_manuscript(document: Document, is_beside_latex: bool) -> bool:
 
 
 def _is_main(path: Path) -> bool:
-    opening = Source(path).opening
+    try:
+        opening = Source(path).opening
+    except Unreadable:
+        return True  # so that reading it says why
     return bool(_TEX_SOURCE.search(opening)) and not _TEX_PART.search(opening)
 
 
@@ -182,11 +198,12 @@ def _is_table(source: Source, settings: CorpusSettings) -> bool:
     lines = [line for line in source.opening.splitlines()[:200] if line.strip()]
     header = next(sheets(source, lambda row: tables.known_fields(row, settings.columns))).header
     known = tables.known_fields(header, settings.columns)
-    if known > 1 or any(map(signs.ABSTRACT.match, lines[1:])):
-        return known > 1
+    if any(map(signs.ABSTRACT.match, lines[1:])):
+        # A review's abstract may say "title, abstract, keywords", which reads as a header.
+        return known > 1 and any(header[0] in line and header[-1] in line for line in lines[:2])
     marks = [{line.count(mark) for line in lines[:4]} for mark in "\t;,"]
     is_even = len(lines) > 2 and any(len(counts) == 1 and min(counts) for counts in marks)
-    return is_even or (known == 1 and len(header) > 1)
+    return is_even or (known > 0 and len(header) > 1)
 
 
 def _read(
