@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from embedflow.finder.citing import CITATION_WEIGHT, GUESS_WEIGHTS, Citing, citing_shortlist
+from embedflow.citations.cited import Cited
+from embedflow.finder.citing import CITATION_WEIGHT, GUESS_WEIGHTS, Citing, ages, citing_shortlist
 from embedflow.finder.model import Documents, Journals, Model, fit_of
 from embedflow.finder.network import Network
 from embedflow.finder.refusal import LANGUAGE, SUBJECT, familiarity, fit_floors
@@ -31,6 +32,7 @@ WHOLE, OPENING, TITLE, CITING = range(4)
 """How much of an article was read. Users may ask with any of these."""
 
 _OPENING_WORDS = 30
+_DRAFT_EVERY, _DRAFT_SHARE, _ADDED_YEARS = 5, 0.4, 3
 _FEWEST_CITING_CASES = 50
 _FEWEST_COMPARED = 20
 _COMPETITORS = 50
@@ -114,16 +116,15 @@ def cases_of(
         signs = familiarity(some, scorers.field_weights, scores).values()
         lists = [(reading, shortlist_of(scorers.text, scores, guess, SHORTLIST), guess, True)]
         if scorers.references and cited and reading != OPENING and not is_filler:
-            own = cited.take(rows)
-            # A draft cites less than the article will, and some references cannot be read.
-            kept = np.where(rows % 3 == 1, 0.4, 1)[own.citing]
-            own = own.where(np.random.default_rng(0).random(len(kept)) < kept)
             text, journals = (scorers.text, scores, guess), scorers.journals.rows
-            both = citing_shortlist(
-                text, scorers.references, own, journals, GUESS_WEIGHTS, SHORTLIST
-            )
             is_wanted = (reading == WHOLE) | ~has_abstract[rows] | (rows % 4 == 0)
-            lists.append((CITING, *both, (own.lengths > 0) & is_wanted))
+            published = cited.take(rows)
+            draft = _as_drafted(published, labelled.journal[rows])
+            for own, is_used in ((published, True), (draft, rows % _DRAFT_EVERY == 0)):
+                both = citing_shortlist(
+                    text, scorers.references, own, journals, GUESS_WEIGHTS, SHORTLIST
+                )
+                lists.append((CITING, *both, (own.lengths > 0) & is_wanted & is_used))
         for kind, shortlist, first, is_kept in lists:
             named = scorers.journals.rows[shortlist.journals].astype(np.int32)
             yield Cases(
@@ -136,6 +137,12 @@ def cases_of(
                 np.full(len(rows), is_filler),
                 *signs,
             )[np.broadcast_to(is_kept, len(rows))]
+
+
+def _as_drafted(cited: Cited, journal: np.ndarray) -> Cited:
+    """A draft cites less, and authors add a journal's recent articles once they have chosen it."""
+    is_added = (cited.journal == journal[cited.citing]) & (ages(cited) <= _ADDED_YEARS)
+    return cited.where(~is_added & (np.random.default_rng(0).random(len(is_added)) < _DRAFT_SHARE))
 
 
 @dataclass(frozen=True)
