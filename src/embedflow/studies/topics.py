@@ -21,7 +21,7 @@ from embedflow.topics.tables import Topics
 MOST_FITTED = 100_000
 
 _ENGLISH_STOP_SHARE = 0.2
-_TYPICAL_READ, _TYPICAL_LISTED = 30, 10
+_TYPICAL_READ, _TYPICAL_LISTED = 100, 10
 
 
 def build(job: Job) -> None:

@@ -19,6 +19,7 @@ _LEAST_LAST_YEAR = 0.02
 _YEARS_BESIDE = 3
 _JUMP, _MOVE = 3, 2
 """The factors by which a count must change to suggest a break, and to be part of one."""
+_LASTING_MOVE = 1.5
 _CHANCE = 0.0002
 _SWEEPING_SHARE, _SWEEPING_TOPICS = 1 / 3, 4
 _STAYING = 0.6
@@ -105,11 +106,23 @@ def find_stretches(counts: Counts) -> Stretches:
         if (jumped := jumps[0] | jumps[1]).any():
             moved = jumped | _falls(counts.by_topic, before, after, _MOVE)
             moved |= _falls(counts.by_topic, after, before, _MOVE)
+            moved &= _change_in_lasting_sources(counts, before, after)
             own, beside = moved[counts.topic], np.concatenate([before, after])
             touched = counts.by_year(counts.source[own], len(source_cuts), own)[:, beside].sum(1)
             source_cuts[:, year] |= touched > _TOUCHED_SHARE * counts.by_source[:, beside].sum(1)
             topic_cuts[:, year], breaks[int(year)] = moved, np.flatnonzero(jumped)
     return Stretches(source_cuts.cumsum(axis=1), topic_cuts.cumsum(axis=1), breaks)
+
+
+def _change_in_lasting_sources(counts: Counts, before: np.ndarray, after: np.ndarray) -> np.ndarray:
+    """For each topic. One that jumps only because whole journals come or go needs no cut."""
+    sizes = [counts.by_source[:, side].sum(axis=1) for side in (before, after)]
+    common, found = np.minimum(*sizes), []
+    for side, size in zip((before, after), sizes, strict=True):
+        rows = np.isin(counts.year, side)
+        weights = counts.articles[rows] * (common / size.clip(1))[counts.source[rows]]
+        found.append(np.bincount(counts.topic[rows], weights, counts.n_topics))
+    return np.maximum(*found) > _LASTING_MOVE * np.minimum(*found)
 
 
 def _falls(

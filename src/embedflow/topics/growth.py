@@ -17,7 +17,7 @@ from scipy.stats import false_discovery_control
 
 from embedflow.topics.coverage import Counts, Stretches
 
-_ANY_BY_CHANCE = 0.01
+_ANY_BY_CHANCE = 0.005
 """How often anything is found where nothing changes."""
 _FALSE_DISCOVERIES = 0.05
 """The share of the findings that may be due to chance, once there are any."""

@@ -1,6 +1,5 @@
 """Names for groups of articles, from the phrases that set their titles apart."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -80,12 +79,14 @@ def _widened(places: np.ndarray, stems: np.ndarray) -> np.ndarray:
 
 def as_written(phrases: Sequence[str], texts: Sequence[str]) -> list[str]:
     """With the capitals and hyphens that these texts give them inside a sentence."""
-    return [_as_written(phrase, " . ".join(texts)) for phrase in phrases]
+    whole = pl.Series([" . ".join(texts)])
+    return [_as_written(phrase, whole) for phrase in phrases]
 
 
-def _as_written(phrase: str, text: str) -> str:
-    pattern = "[ ‐–/-]".join(map(re.escape, phrase.split()))
-    written = Counter(re.findall(rf"(?i)[^.?!:] \(?({pattern})\b", text))
+def _as_written(phrase: str, text: pl.Series) -> str:
+    pattern = "[ ‐–/-]".join(map(pl.escape_regex, phrase.split()))
+    found = text.str.extract_all(rf"(?i)[^.?!:] \(?{pattern}\b").item()
+    written = Counter(use[2:].lstrip("(") for use in found)
     written[phrase] += 1  # a single capital may be a quoted title's
     return min(written, key=lambda w: (-written[w], w == w.capitalize(), w == phrase, w))
 
