@@ -132,6 +132,13 @@ def test_joining_exports_of_different_periods_makes_no_trend(first, second, expe
     assert not drift["drifted"].any()
 
 
+def test_a_search_that_ends_with_another_export_did_not_grow_before():
+    search = export(150, topics=[19], years=(2015, 2015), seed=1)
+    ending = export(3000, topics=range(12, 19), years=(2011, 2015), seed=2)
+    growth, _, breaks = analysed(pl.concat([export(topics=range(12)), search, ending]))
+    assert (called(growth), breaks) == ({}, [2015, 2016])
+
+
 def test_a_trend_is_still_found_beside_a_later_export():
     later = export(3000, range(12, 20), range(12, 20), (2017, 2020), seed=1)
     articles = pl.concat([thinned(export(topics=range(12)), 0.2, TOPIC == 3), later])

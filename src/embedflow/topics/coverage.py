@@ -6,7 +6,7 @@ nothing shows that an export starts or ends.
 """
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Self
 
 import numpy as np
@@ -93,24 +93,29 @@ class Stretches:
 def find_stretches(counts: Counts) -> Stretches:
     totals = counts.by_topic.sum(axis=0)
     source_cuts, topic_cuts = (np.zeros(t.shape, bool) for t in (counts.by_source, counts.by_topic))
-    breaks, years = {}, np.flatnonzero(totals)
-    for place, year in enumerate(years[1:], start=1):
-        before, after = years[:place][::-1][:_YEARS_BESIDE], years[place:][:_YEARS_BESIDE]
+    years, breaks = np.flatnonzero(totals), {}
+    sides = {
+        int(year): (years[:place][::-1][:_YEARS_BESIDE], years[place:][:_YEARS_BESIDE])
+        for place, year in enumerate(years[1:], start=1)
+    }
+    # A topic that leaves with an export has come with it, however natural that looked.
+    is_exported = np.zeros(counts.n_topics, bool)
+    for before, after in sides.values():
+        is_exported |= _jumps_with_an_export(counts, before, after)
+    for year, (before, after) in sides.items():
+        jumped, moved = np.zeros((2, counts.n_topics), bool)
         for full, thin in ((before, after), (after, before)):
-            source_cuts[:, year] |= _falls(counts.by_source, full, thin, _JUMP) & _falls(
-                counts.by_source, full, thin, _JUMP, totals
-            )
-        jumps = [
-            _jumps_with_an_export(counts, *sides) for sides in ((before, after), (after, before))
-        ]
-        if (jumped := jumps[0] | jumps[1]).any():
-            moved = jumped | _falls(counts.by_topic, before, after, _MOVE)
-            moved |= _falls(counts.by_topic, after, before, _MOVE)
-            moved &= _change_in_lasting_sources(counts, before, after)
+            falls = partial(_falls, full=full, thin=thin, factor=_JUMP)
+            source_cuts[:, year] |= falls(counts.by_source) & falls(counts.by_source, totals=totals)
+            jumped |= _jumps_with_an_export(counts, full, thin)
+            jumped |= is_exported & falls(counts.by_topic) & falls(counts.by_topic, totals=totals)
+            moved |= falls(counts.by_topic, factor=_MOVE)
+        if jumped.any():
+            moved = (moved | jumped) & _change_in_lasting_sources(counts, before, after)
             own, beside = moved[counts.topic], np.concatenate([before, after])
             touched = counts.by_year(counts.source[own], len(source_cuts), own)[:, beside].sum(1)
             source_cuts[:, year] |= touched > _TOUCHED_SHARE * counts.by_source[:, beside].sum(1)
-            topic_cuts[:, year], breaks[int(year)] = moved, np.flatnonzero(jumped)
+            topic_cuts[:, year], breaks[year] = moved, np.flatnonzero(jumped)
     return Stretches(source_cuts.cumsum(axis=1), topic_cuts.cumsum(axis=1), breaks)
 
 

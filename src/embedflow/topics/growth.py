@@ -93,7 +93,9 @@ def _strata(
         for table in (counts.by_year(source, len(sources), rows), counts.by_source[sources])
     )
     varies = (np.count_nonzero(every, axis=1) > 1) & (own.sum(axis=1) < every.sum(axis=1))
-    return own[varies], every[varies]
+    # Between two close breaks, a step is more likely a third one than a trend.
+    is_long = within[:, first_year:].sum(axis=1) >= _FEWEST_YEARS
+    return own[varies & is_long], every[varies & is_long]
 
 
 def trend(own: np.ndarray, every: np.ndarray) -> tuple[np.ndarray, float]:

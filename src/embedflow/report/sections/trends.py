@@ -119,7 +119,7 @@ def _breaks(facts: Mapping[str, Any]) -> Part:
     text = (
         f"The corpus's coverage seems to change {listed(places)}: topics appear or vanish at once, "
         "as where an export starts or ends. The topics and journals that this touches are not "
-        "compared across it."
+        "compared across it. If you joined exports, each alone gives surer trends."
     )
     return [Text(text=text, caution=True)]
 
