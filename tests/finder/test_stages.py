@@ -84,8 +84,11 @@ def test_every_journal_with_a_handful_is_a_candidate_and_the_others_say_why_not(
         finder.competitors("3rd Workshop on Moss 2020")
 
 
-def test_a_corpus_without_references_gains_from_a_manuscript_that_cites_it(tmp_path):
-    articles = generate(articles=300, journals=6).drop("references")
+@pytest.mark.parametrize("kind", ["none", "bare ids"])
+def test_a_corpus_that_names_no_cited_journal_gains_from_a_manuscript_that_does(kind, tmp_path):
+    ids = [[f"https://openalex.org/W{1000 + (n + k) % 40}" for k in range(5)] for n in range(300)]
+    articles = generate(articles=300, journals=6).with_columns(references=pl.Series(ids))
+    articles = articles.drop("references") if kind == "none" else articles
     finder, title = finder_of(run_on(articles, tmp_path)), articles["title"][0]
     second = finder.recommend(title).journals[1]
     cited = [

@@ -19,6 +19,7 @@ GUESS_WEIGHTS = np.array([0.7, 0.4, 0.7], np.float32)
 """Of the text's first guess, the references' logit and the logarithm of 1 + the citations."""
 
 _RECENT_YEARS = 3
+_MOST_MORE_NAMED = 0.4
 _SPANS = {"latest": 2, "recent": 4, "not old": 8}
 """In years, up to the newest that a list cites."""
 _KEY_BITS = np.int64(0x3FFFF_7FFFFFFF)
@@ -62,7 +63,8 @@ def ages(cited: Cited) -> np.ndarray:
 
 def citation_sums(cited: Cited, journal: np.ndarray, n_journals: int) -> np.ndarray:
     """For each corpus journal: its articles with references, the sum of the logarithms of their
-    numbers, and the shares of their own references and of all articles' that cite it."""
+    numbers, the shares of their own references and of all articles' that cite it, and the shares
+    of their own whose source is known."""
     share = 1 / cited.lengths[cited.citing]
     is_own, is_matched = cited.journal == journal[cited.citing], cited.journal != UNMATCHED
     return np.array(
@@ -71,12 +73,13 @@ def citation_sums(cited: Cited, journal: np.ndarray, n_journals: int) -> np.ndar
             np.bincount(journal, np.log(np.maximum(cited.lengths, 1)), n_journals),
             np.bincount(cited.journal[is_own], share[is_own], n_journals),
             np.bincount(cited.journal[is_matched], share[is_matched], n_journals),
+            np.bincount(journal[cited.citing], share * (cited.source != 0), n_journals),
         ]
     )
 
 
 def citation_traits(sums: np.ndarray, journals: np.ndarray) -> dict[str, np.ndarray]:
-    articles, lengths, own, by_all = sums[:, journals]
+    articles, lengths, own, by_all, _ = sums[:, journals]
     total = max(sums[0].sum(), 1)
     return {
         "log size": np.log((articles + 0.5) / (articles + 0.5).mean()),
@@ -84,6 +87,10 @@ def citation_traits(sums: np.ndarray, journals: np.ndarray) -> dict[str, np.ndar
         "log own citations": np.log((own + own.sum() / total + 1e-3) / (articles + 1)),
         "log citations by others": np.log((by_all - own + 0.05) / total),
     }
+
+
+def named_share(sums: np.ndarray) -> np.ndarray:
+    return np.array(sums[-1].sum() / max(sums[0].sum(), 1), np.float32)
 
 
 @dataclass(frozen=True)
@@ -94,6 +101,13 @@ class Citing:
     guess_weights: np.ndarray
     reranker: Network
     outsiders: Network | None
+    named_share: np.ndarray
+    """Of the corpus's references, those whose source is known."""
+
+    def suits(self, cited: Cited) -> np.ndarray:
+        """What was fitted on bare ids, as OpenAlex gives them, misreads a list that names journals."""
+        named = cited.where(cited.source != 0).lengths
+        return named <= (self.named_share + _MOST_MORE_NAMED) * cited.lengths
 
 
 def citing_shortlist(

@@ -11,7 +11,7 @@ from scipy.sparse import csr_array
 from embedflow.arrays import blocks
 from embedflow.citations.cited import Cited
 from embedflow.finder.candidates import Candidacy, Candidates
-from embedflow.finder.citing import CitedTerms, citation_sums, citation_traits
+from embedflow.finder.citing import CitedTerms, citation_sums, citation_traits, named_share
 from embedflow.finder.held_out import Cases, HeldOut, Scorers, cases_of
 from embedflow.finder.learning import Learner
 from embedflow.finder.model import Documents, Journals, Model, lacking_shares
@@ -197,7 +197,7 @@ class _Learners:
         vocabulary = articles.corpus.vocabulary
         self._english = english_frequencies(vocabulary.words, vocabulary.stem_of)
         self._stem_sums = np.zeros((2, len(self._english)))
-        self._citation_sums = np.zeros((4, len(training.log_sampling)))
+        self._citation_sums = np.zeros((5, len(training.log_sampling)))
         self._is_counted = np.zeros(len(sample), bool)
 
     def learn(self, so_far: np.ndarray, candidates: Candidates) -> Scorers:
@@ -224,6 +224,7 @@ class _Learners:
             Journals(rows, without_abstracts, lacking(self._cites), sampling),
             text,
             references,
+            named_share(self._citation_sums),
             field_weights(self._stem_sums, self._english)[: text.terms.first_free_id],
             candidates.cut_off,
         )

@@ -45,9 +45,9 @@ class Scorers:
     journals: Journals
     text: Scorer
     references: Scorer | None
+    named_share: np.ndarray
     field_weights: np.ndarray
     cut_off: np.ndarray
-    """See `Candidates`."""
 
 
 @dataclass(frozen=True)
@@ -180,18 +180,20 @@ class HeldOut:
             reranker=reranker,
             outsiders=cases.outsiders_model(options),
             citation_weight=np.array(CITATION_WEIGHT, np.float32),
-            citing=self._citing(scorers.references),
+            citing=self._citing(scorers),
             field_weights=scorers.field_weights,
             floors=fit_floors(signs, typical.lengths),
         )
 
-    def _citing(self, scorer: Scorer | None) -> Citing | None:
-        cases = self.citing
+    def _citing(self, scorers: Scorers) -> Citing | None:
+        scorer, cases = scorers.references, self.citing
         if not (scorer and cases) or len(own := cases.insiders) < _FEWEST_CITING_CASES:
             return None
         reranker = fit_correction(own.shortlist, own.right)
         options = cases.shortlist.corrected(reranker(cases.shortlist.all_signals))
-        return Citing(scorer, GUESS_WEIGHTS, reranker, cases.outsiders_model(options))
+        return Citing(
+            scorer, GUESS_WEIGHTS, reranker, cases.outsiders_model(options), scorers.named_share
+        )
 
     def fits_and_competitors(self, model: Model) -> tuple[pl.DataFrame, pl.DataFrame]:
         """How well each candidate's own articles fit it, and where else they would go."""

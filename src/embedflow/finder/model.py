@@ -137,7 +137,8 @@ class Model:
         cited, journals = cited.take(rows), self.journals
         counts = citations(cited, journals.rows)
         logs[rows] = log_softmax(logs[rows] + self.citation_weight * np.log1p(counts))
-        if citing := self.citing:
+        if (citing := self.citing) and len(suited := np.flatnonzero(citing.suits(cited))):
+            rows, cited = rows[suited], cited.take(suited)
             own = replace(scores, **{name: values[rows] for name, values in vars(scores).items()})
             text = self.scorer, own, guess[rows]
             shortlist, guess = citing_shortlist(
