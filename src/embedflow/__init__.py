@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from embedflow.api import Run, list_runs, open_finder, open_run, plan, run
+    from embedflow.articles.transformer import ContentModel
     from embedflow.corpus.manuscripts import Manuscripts
     from embedflow.errors import InputError
     from embedflow.finder.filters import JournalFilter
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "AnswerSheet",
+    "ContentModel",
     "Finder",
     "InputError",
     "JournalFilter",
@@ -31,6 +33,7 @@ __all__ = [
 
 _MODULES = {
     "AnswerSheet": "sheets.answers",
+    "ContentModel": "articles.transformer",
     "Finder": "finder.finder",
     "InputError": "errors",
     "JournalFilter": "finder.filters",

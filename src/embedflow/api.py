@@ -1,15 +1,18 @@
 """Running the pipeline from Python, and opening its results."""
 
 import warnings
-from collections.abc import Mapping, Sequence
-from contextlib import nullcontext
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import polars as pl
 
-from embedflow.corpus.articles import Selected
+from embedflow.articles.table import article_table
+from embedflow.corpus.articles import Selected, ShardTexts
+from embedflow.corpus.manuscripts import Frame, as_polars
 from embedflow.engine.execution import Execution
 from embedflow.engine.outcome import Observer
 from embedflow.flows.launch import launch
@@ -24,16 +27,20 @@ from embedflow.stages.graph import new_request, study_names
 from embedflow.store.runs import CURRENT, RunRecord
 from embedflow.store.workspace import DEFAULT_WORKSPACE, Workspace
 from embedflow.tables import read_parquet
+from embedflow.text.corpus import TokenCorpus
+from embedflow.wordvectors.table import WordVectors
 
 if TYPE_CHECKING:
     from gensim.models import KeyedVectors
 
+    from embedflow.articles.search import ArticleSearch
+    from embedflow.articles.transformer import ContentModel
     from embedflow.finder.finder import Finder
     from embedflow.keywords.auditor import Auditor
     from embedflow.topics.tables import Trends
 
 _Output = TypeVar("_Output", bound=Output)
-Inputs = str | Path | Sequence[str | Path]
+Inputs = str | Path | Frame | Sequence[str | Path | Frame]
 
 
 @dataclass(frozen=True, repr=False)
@@ -78,6 +85,11 @@ class Run:
         return self._output(Split).named().collect()
 
     @property
+    def articles(self) -> pl.DataFrame:
+        """Those that the studies used, cleaned and with their duplicates merged."""
+        return article_table(Selected.of(self.record), ShardTexts.of(self.record))
+
+    @property
     def journals(self) -> pl.DataFrame:
         return self._output(Selected).journals()
 
@@ -101,12 +113,36 @@ class Run:
         names = pl.Series(self.record.file_names)
         return table.with_columns(file=names.gather(table["file"].cast(pl.Int32)))
 
-    def vectors(self) -> "KeyedVectors":
-        """The word vectors. Those trained on the corpus are keyed by stem."""
+    def vectors(self, *, stems: bool = False) -> "KeyedVectors":
+        """The word vectors, which take and give words. With `stems`, as in `vectors.bin`."""
         from gensim.models import KeyedVectors
 
-        path = self._source_of("vectors").artifact("vectors").folder / "vectors.bin"
-        return KeyedVectors.load_word2vec_format(str(path), binary=True)
+        from embedflow.articles.words import Words
+
+        source = self._source_of("vectors")
+        folder = source.artifact("vectors").folder
+        if stems:
+            return KeyedVectors.load_word2vec_format(str(folder / "vectors.bin"), binary=True)
+        return Words(WordVectors.load(folder), TokenCorpus.of(source).vocabulary)
+
+    def content_model(self, name: str = "embedding-tfidf") -> "ContentModel":
+        """A scikit-learn transformer of raw text, fitted on the run's titles and abstracts."""
+        from embedflow.articles.transformer import fitted_model
+
+        source = self.record if name.startswith("tfidf") else self._source_of("vectors")
+        return source.kept_for(fitted_model(source, name))
+
+    def article_vectors(self, model: str = "embedding-tfidf") -> pl.DataFrame:
+        """`id` and `vector`, of each article's title with its abstract."""
+        from embedflow.articles.transformer import article_vectors
+
+        return pl.concat(article_vectors(self._source_of("vectors"), model))
+
+    def search(self) -> "ArticleSearch":
+        """It finds the corpus's nearest articles to a text, a file or an article."""
+        from embedflow.articles.search import STAGE, search_of
+
+        return search_of(self._source_of(STAGE))
 
     def finder(self) -> "Finder":
         """The journal finder, fitted on all of the run's articles."""
@@ -151,10 +187,13 @@ def run(
 ) -> Run:
     """As `embedflow run`. `settings` is like {"split.seed": 1}, or from `load_settings`."""
     out = None if out is None else Path(out).expanduser()
-    studies = study_names(only)
-    request = new_request(_listed(inputs), _settings(settings), studies, Path(workspace), out, name)
-    with ProgressDisplay() if progress else nullcontext(Observer()) as observer:
-        record = launch(request, observer)
+    chosen, studies = _settings(settings), study_names(only)
+    # The workers of an outside cluster see the workspace, but not this machine's temporary folder.
+    shared = Workspace(workspace) if chosen.cluster.address else None
+    with _as_paths(inputs, shared) as paths:
+        request = new_request(paths, chosen, studies, Path(workspace), out, name)
+        with ProgressDisplay() if progress else nullcontext(Observer()) as observer:
+            record = launch(request, observer)
     for notice in record.notices:
         warnings.warn(notice, stacklevel=2)
     return Run(record)
@@ -168,8 +207,9 @@ def plan(
     workspace: str | Path = DEFAULT_WORKSPACE,
 ) -> pl.DataFrame:
     """As `embedflow plan`: the stage, state and reason of each step."""
-    request = new_request(_listed(inputs), _settings(settings), study_names(only), Path(workspace))
-    steps = [asdict(step) for step in Execution(request).plan()]
+    with _as_paths(inputs) as paths:
+        request = new_request(paths, _settings(settings), study_names(only), Path(workspace))
+        steps = [asdict(step) for step in Execution(request).plan()]
     return pl.DataFrame(steps).select("stage", "state", "reason")
 
 
@@ -188,8 +228,22 @@ def list_runs(*, workspace: str | Path = DEFAULT_WORKSPACE) -> list[Run]:
     return [Run(record) for record in Workspace(workspace).runs.all()]
 
 
-def _listed(inputs: Inputs) -> list[str | Path]:
-    return [inputs] if isinstance(inputs, str | Path) else list(inputs)
+@contextmanager
+def _as_paths(inputs: Inputs, within: Workspace | None = None) -> Iterator[list[str | Path]]:
+    """A frame is a file for as long as it is read. The cache knows it by its content."""
+    given = [inputs] if isinstance(inputs, str | Path | Frame) else list(inputs)
+    paths: list[str | Path] = []
+    with ExitStack() as folders:
+        for number, each in enumerate(given, start=1):
+            if not isinstance(each, Frame):
+                paths.append(each)
+                continue
+            if within:
+                within.create()
+            folder = TemporaryDirectory(prefix=".embedflow-", dir=within.path if within else None)
+            paths.append(Path(folders.enter_context(folder), f"frame-{number}.parquet"))
+            as_polars(each).rechunk().write_parquet(paths[-1], compression="lz4")
+        yield paths
 
 
 def _settings(given: Settings | Mapping[str, Any] | None) -> Settings:

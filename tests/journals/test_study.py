@@ -34,7 +34,7 @@ def test_ranks_equal_a_plain_implementation(demo_run, model, field):
     corpus = TokenCorpus(demo_run.artifact("vocabulary").folder)
     sides = pl.read_parquet(demo_run.artifact("split").folder / "sides.parquet")
     articles, journal, test = (sides[name].to_numpy() for name in ("article", "journal", "test"))
-    stems, vectors = corpus.vocabulary.stems.to_list(), Run(demo_run).vectors()
+    stems, vectors = corpus.vocabulary.stems.to_list(), Run(demo_run).vectors(stems=True)
     counts = corpus.stems(field, articles).counts(len(stems)).toarray().astype(float)
     if model.startswith("tfidf"):
         buckets = np.array([murmurhash3_32(stem, 42) % 5000 for stem in stems[:5000]])

@@ -44,6 +44,7 @@ FIRST_TO_RERUN = {
     "split.first_year": (2016, "split"),
     "split.last_year": (2023, "split"),
     "tfidf.grid": (["1k/1k", "200/100"], "rank tfidf-200-100"),
+    "journals.vectors": ([A_FILE], f"rank own-{A_FILE.stem}"),
     "map.perplexity": (1, "map"),
     "kdr.distance": ("wmd", KDR),
     "kdr.cost": ("cosine", KDR),

@@ -104,15 +104,12 @@ class Manuscripts:
         from embedflow.corpus.readers.cells import to_articles
         from embedflow.corpus.readers.layouts import identify, name_key
 
-        names = {str(name): name for name in frame.columns}
-        layout = identify("table", set(map(name_key, names)), {})
+        given, frame = frame, as_polars(frame)
+        layout = identify("table", set(map(name_key, frame.columns)), {})
         if layout is None:
-            raise InputError(f"The table needs a title or an abstract column: it has {[*names]}.")
-        given = frame
-        if not isinstance(frame, pl.DataFrame):
-            # Cell by cell, as a column of pandas may mix texts, numbers and NaN.
-            cells = {text: [*map(_cell, frame[name])] for text, name in names.items()}
-            frame = pl.DataFrame(cells, schema=dict.fromkeys(cells, pl.String))
+            raise InputError(
+                f"The table needs a title or an abstract column: it has {frame.columns}."
+            )
         if frame.is_empty():
             return cls(ARTICLE.to_frame(), frame=given)
         return cls(to_articles(frame, layout, "").select(*ARTICLE), frame=given)
@@ -179,6 +176,16 @@ class Manuscripts:
 
 
 AnyManuscripts = Manuscripts | Frame | str | Path | Sequence[str | Path]
+
+
+def as_polars(frame: Frame) -> pl.DataFrame:
+    """A frame of pandas goes cell by cell, as a column may mix texts, numbers and NaN."""
+    if isinstance(frame, pl.DataFrame | pl.LazyFrame):
+        return frame.lazy().collect()
+    cells = {str(name): [*map(_cell, frame[name])] for name in frame.columns}
+    if len(cells) < len(frame.columns):
+        raise InputError("Two columns of the table have the same name. Rename one.")
+    return pl.DataFrame(cells, schema=dict.fromkeys(cells, pl.String))
 
 
 def manuscript_table(given: AnyManuscripts, reading: Mapping[str, Any]) -> pl.DataFrame:

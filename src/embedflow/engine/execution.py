@@ -93,7 +93,7 @@ class Execution:
     def _check_suits_a_study(self) -> None:
         """A run without a finding must not take the place of one that has some."""
         only, gatherers = self.request.only, {s.name for s in self.stages if s.wants}
-        studies = [s for s in self.stages if s.study not in (None, ALWAYS) and not s.companions]
+        studies = [s for s in self.stages if s.study not in (None, ALWAYS) and not s.adds_only]
         asked = [
             s for s in studies if {s.study, EVERY_STUDY} & {*only} and not gatherers & {*s.needs}
         ]

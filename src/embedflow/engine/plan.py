@@ -38,7 +38,8 @@ class Planner:
         self.memo = DigestMemo(self.workspace.path / "input-digests.json", settling_seconds=2)
         self.code = Code()
         self._recipes: dict[str, Recipe] = {}
-        found = discover(request.inputs, request.settings.journals.facts)
+        journals = request.settings.journals
+        found = discover(request.inputs, [*journals.facts, *journals.vectors])
         self.passed_over = found.passed_over
         # In the order of their content, so that renaming a file changes nothing.
         files = sorted(map(self._keyed, found.files), key=lambda file: file.digest)

@@ -36,8 +36,9 @@ class Stage:
     files: Mapping[str, Path] = field(default_factory=dict)
     """Outside files that it reads, which are keyed by content."""
     companions: str | None = None
-    """It also reads the inputs that have this in their name. It only adds to its study, so a run
-    with nothing else to show has no finding."""
+    """It also reads the inputs that have this in their name."""
+    adds_only: bool = False
+    """It only adds to its study, so a run with nothing else to show has no finding."""
     borrows: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """Inputs from earlier runs: for each label, a run and the stages to look for in it."""
     arguments: Mapping[str, Any] = field(default_factory=dict)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from embedflow.journals.facts.profile import JournalProfile
+from embedflow.notebook import Tabular
 
 NOTHING_FITS = "Nothing in this list fits."
 TOO_OLD_FOR_REFERENCES = "This finder cannot read references. `embedflow run` fits one that can."
@@ -72,7 +73,7 @@ class Manuscript:
 
 
 @dataclass(frozen=True)
-class Answer:
+class Answer(Tabular):
     """The journals for one manuscript.
 
     Without a good match there are none: `reason` says why, and `nearest` has the nearest.
@@ -94,7 +95,7 @@ class Answer:
 
 
 @dataclass(frozen=True)
-class Fit:
+class Fit(Tabular):
     """How well one submission fits a journal.
 
     `percentile` places it among `compared_with` held-out articles: the journal's own, and for a

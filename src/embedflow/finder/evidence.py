@@ -16,6 +16,8 @@ from embedflow.jit import kernel
 from embedflow.text.ragged import Ragged
 
 _STEMS_KEPT = 40
+_HALF_FLOATS = np.arange(0x7C00, dtype=np.uint16).view(np.float16).astype(np.float32)
+"""Each finite, positive float16 by its bits, as Numba lacks that type."""
 
 _TERMS_SHOWN = 6
 _ARTICLES_SHOWN = 3
@@ -46,14 +48,44 @@ class ArticleIndex:
             found.append((rows[best], np.minimum(cosines[best], 1)))
         return found
 
+    def best(self, query: np.ndarray, n: int) -> np.ndarray:
+        """Of all rows, in order, up to n that score highest with a weight for each column."""
+        scores = _products(self.columns, self.weights.view(np.uint16), _HALF_FLOATS, query)
+        least = np.partition(scores, -n)[-n] if len(scores) > n else 0
+        above, level = (
+            np.flatnonzero(scores > least),
+            np.flatnonzero((scores == least) & (least > 0)),
+        )
+        return np.sort(np.append(above, level[: n - len(above)]))
+
+
+@kernel()
+def _products(
+    columns: np.ndarray, bits: np.ndarray, floats: np.ndarray, query: np.ndarray
+) -> np.ndarray:
+    scores = np.zeros(len(columns), np.float32)
+    for row in range(len(columns)):
+        total = np.float32(0)
+        for place in range(_STEMS_KEPT):
+            total += query[np.uint32(columns[row, place])] * floats[bits[row, place]]
+        scores[row] = total
+    return scores
+
 
 def index_articles(
     terms: Terms, blocks: Iterable[Texts], journal: np.ndarray, scratch: Path
 ) -> ArticleIndex:
-    """Its large arrays are mapped from files in `scratch`."""
+    features = (terms.weigh(texts)[0] for texts in blocks)
+    return index_features(features, terms.is_stem, journal, scratch)
+
+
+def index_features(
+    blocks: Iterable[Features], wanted: np.ndarray, journal: np.ndarray, scratch: Path
+) -> ArticleIndex:
+    """Of the `wanted` columns. Its large arrays are mapped from files in `scratch`."""
     with (scratch / "columns").open("wb") as first, (scratch / "weights").open("wb") as second:
-        for texts in blocks:
-            columns, weights = _weightiest_stems(terms, texts)
+        for features in blocks:
+            columns, weights = _weightiest(features, wanted)
             first.write(columns.data)
             second.write(weights.astype(np.float16).data)
     shape = len(journal), _STEMS_KEPT

@@ -34,6 +34,7 @@ from embedflow.finder.refusal import LANGUAGE, SUBJECT
 from embedflow.finder.typical import typical_terms
 from embedflow.journals.facts.profile import JournalProfile, profile_of
 from embedflow.journals.facts.table import JournalFacts
+from embedflow.notebook import AnswerList, AnswerStream
 from embedflow.outputs import FinishedRun
 from embedflow.parallel import Threads
 
@@ -145,11 +146,11 @@ class Finder:
         among: JournalFilter | AllowedJournals | None = None,
         size_prior: bool | None = None,
         evidence: bool = False,
-    ) -> Iterator[Answer]:
+    ) -> AnswerStream[Answer]:
         """An answer for each row of a table of titles and abstracts, or each record of files."""
         _check_top(top)
         allowed, table = self.select(among).journals, manuscript_table(manuscripts, self.reading)
-        return (
+        return AnswerStream(
             self._answer(batch, row, suggested, evidence=evidence)
             for batch in self._batches(table, size_prior, cites=self.reads_references)
             for row, suggested in enumerate(self._suggest(batch, allowed, top))
@@ -163,7 +164,7 @@ class Finder:
         top: int = 3,
         among: JournalFilter | AllowedJournals | None = None,
         size_prior: bool | None = None,
-    ) -> list[Fit]:
+    ) -> AnswerList[Fit]:
         """How well each submission's text fits the journal. `top` and `among` bound the homes.
 
         With the submissions alone, or None for the journal, each is checked against its own.
@@ -177,26 +178,26 @@ class Finder:
         allowed, table = self.select(among).journals, manuscript_table(submissions, self.reading)
         asked = iter(self._own_journals(table) if named is None else [named] * len(table))
         peers_of = cache(self._peers)
-        return [
+        return AnswerList(
             self._fit(batch, row, own, peers_of(own), suggested)
             if isinstance(own := next(asked), int)
             else self._unchecked(batch, row, own)
             for batch in self._batches(table, size_prior, cites=False)
             for row, suggested in enumerate(self._suggest(batch, allowed, top))
-        ]
+        )
 
     def competitors(
         self, journal: str, *, top: int = 10, among: JournalFilter | AllowedJournals | None = None
-    ) -> list[Competitor]:
+    ) -> AnswerList[Competitor]:
         """The journals that this one's own articles would most likely go to instead."""
         _check_top(top)
         rows = self._folder.competitors.filter(journal=self._number_of(journal))
         rows = rows.filter(np.isin(rows["competitor"], self.select(among).journals))
         names, publishers = self._names
-        return [
+        return AnswerList(
             Competitor(names[j], publishers[j], round(share, 6), self.run, self._profile(j))
             for _, j, share in rows.rows()[:top]
-        ]
+        )
 
     def profile(self, journal: str) -> tuple[str, JournalProfile]:
         """The name as the finder writes it, and the journal's facts."""

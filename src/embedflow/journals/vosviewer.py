@@ -7,6 +7,7 @@ import polars as pl
 from embedflow.spreadsheet import as_text
 
 MAP_FILE, NETWORK_FILE = "vosviewer_map.txt", "vosviewer_network.txt"
+THESAURUS_FILE = "vosviewer_thesaurus.txt"
 
 
 def write_map(journals: pl.DataFrame, path: Path) -> None:
@@ -31,6 +32,12 @@ def write_network(links: pl.DataFrame, path: Path) -> None:
         .agg(pl.max("strength"))  # VOSviewer would add up the two directions
         .write_csv(path, separator="\t", include_header=False, float_precision=4)
     )
+
+
+def write_thesaurus(variants: pl.DataFrame, path: Path) -> None:
+    """From the columns `label` and `replace by`."""
+    quoted = {column.name: [_label(name) for name in column] for column in variants}
+    pl.DataFrame(quoted, variants.schema).write_csv(path, separator="\t", quote_style="never")
 
 
 def _label(name: str) -> str:

@@ -27,6 +27,7 @@ from embedflow.keywords.scores import KdrScores
 from embedflow.keywords.spelling import Speller
 from embedflow.keywords.suggestions import Proposal, propose
 from embedflow.keywords.vocabulary import KeywordVocabulary
+from embedflow.notebook import AnswerStream, Tabular
 from embedflow.outputs import FinishedRun
 from embedflow.tables import read_parquet
 from embedflow.text.ragged import Ragged, offsets_of
@@ -65,7 +66,7 @@ class SuggestedKeyword:
 
 
 @dataclass(frozen=True)
-class Audit:
+class Audit(Tabular):
     id: str | None
     title: str | None
     run: str
@@ -145,7 +146,7 @@ class Auditor:
 
     def audit_files(
         self, *inputs: str | Path, source: str | None = None, suggestions: int = SUGGESTIONS
-    ) -> Iterator[Audit]:
+    ) -> AnswerStream[Audit]:
         """Files in any input format. Each record that cannot be used gives a warning."""
         manuscripts = Manuscripts(manuscript_table(inputs, self.reading))
         return self.audit_all(manuscripts, source=source, suggestions=suggestions)
@@ -156,7 +157,7 @@ class Auditor:
         *,
         source: str | None = None,
         suggestions: int = SUGGESTIONS,
-    ) -> Iterator[Audit]:
+    ) -> AnswerStream[Audit]:
         """An audit for each row of a table, or each record of files.
 
         Without a `source`, it is of the author keywords, or else of the undivided ones.
@@ -165,7 +166,9 @@ class Auditor:
             raise InputError(f"Ask for 0 to {MOST_SUGGESTIONS} suggestions, not {suggestions}.")
         table = _with_keywords(manuscript_table(manuscripts, self.reading), source)
         batches = table.iter_slices(_BATCH)
-        return (audit for batch in batches for audit in self._audit_batch(batch, suggestions))
+        return AnswerStream(
+            audit for batch in batches for audit in self._audit_batch(batch, suggestions)
+        )
 
     def _audit_batch(self, given: pl.DataFrame, n_suggestions: int) -> Iterator[Audit]:
         fits = pl.when(pl.col("excess").is_null())

@@ -48,9 +48,7 @@ class KeywordCorpus:
     def texts(self, pointers: pl.DataFrame, field: str) -> Ragged:
         """For each list, its article's title and then this field."""
         numbers = article_numbers(pointers)
-        both = Ragged.stack([self.tokens.words(name, numbers) for name in ("title", field)])
-        paired = both.take(np.arange(len(both)).reshape(2, -1).T.ravel())
-        return Ragged(paired.values, paired.offsets[::2])
+        return Ragged.side_by_side([self.tokens.words(name, numbers) for name in ("title", field)])
 
     def lexicon(self, rare_words: Path) -> Lexicon:
         return _lexicon(self.tokens.vocabulary.folder, rare_words)

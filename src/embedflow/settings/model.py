@@ -81,6 +81,19 @@ class JournalSettings(SettingsGroup):
         "indexes: DOAJ's, Scimago's, Web of Science's, OpenAlex's or your own.",
     )
 
+    vectors: list[Path] = Field(
+        [],
+        description="Article vectors of your own, each a Parquet or CSV table of id and vector. "
+        "Each joins the journal study as the model `own-NAME`, after its file.",
+    )
+
+    @field_validator("vectors")
+    @classmethod
+    def _with_distinct_names(cls, paths: list[Path]) -> list[Path]:
+        if len({path.stem for path in paths}) < len(paths):
+            raise ValueError("the files name the models, so their names must differ")
+        return paths
+
     @field_validator("facts", mode="before")
     @classmethod
     def _with_whole_names(cls, given: Any) -> Any:
@@ -203,12 +216,12 @@ class TfidfSettings(SettingsGroup):
     def _in_one_spelling(cls, grid: Any) -> Any:
         if not isinstance(grid, list | tuple):
             return grid
-        points = [_parse_point(point) for point in grid]
+        points = [grid_point(point) for point in grid]
         return list(dict.fromkeys("/".join(map(_in_thousands, point)) for point in points))
 
     def points(self) -> dict[str, tuple[int, int]]:
         """The tokens and buckets of each model, by name."""
-        return {f"tfidf-{point.replace('/', '-')}": _parse_point(point) for point in self.grid}
+        return {f"tfidf-{point.replace('/', '-')}": grid_point(point) for point in self.grid}
 
 
 class MapSettings(SettingsGroup):
@@ -219,7 +232,7 @@ class MapSettings(SettingsGroup):
     )
 
 
-def _parse_point(point: Any) -> tuple[int, int]:
+def grid_point(point: Any) -> tuple[int, int]:
     text = "/".join(map(str, point)) if isinstance(point, list | tuple) else str(point)
     match = _GRID_POINT.fullmatch(text.strip())
     if not match:

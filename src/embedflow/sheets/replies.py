@@ -2,14 +2,15 @@
 
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, TypeAlias, cast
 
 from embedflow.finder.answers import Answer, Fit, Suggestion
 
 if TYPE_CHECKING:
+    from embedflow.articles.search import Similar
     from embedflow.keywords.auditor import Audit
 
-AnyAnswer: TypeAlias = "Answer | Fit | Audit"
+AnyAnswer: TypeAlias = "Answer | Fit | Audit | Similar"
 Cell = str | int | float | None
 
 
@@ -32,7 +33,12 @@ class Reply:
 def reply_to(answer: AnyAnswer) -> Reply:
     if isinstance(answer, Answer):
         return _recommended(answer)
-    return _scoped(answer) if isinstance(answer, Fit) else _audited(answer)
+    if isinstance(answer, Fit):
+        return _scoped(answer)
+    # Their modules are slow to import, so the other two are told apart by their fields.
+    if hasattr(answer, "headline"):
+        return _audited(cast("Audit", answer))
+    return _similar(answer)
 
 
 def _recommended(answer: Answer) -> Reply:
@@ -70,6 +76,15 @@ def _listed(journals: list[Suggestion], name: str, chance: str) -> dict[str, Cel
         cells[name.format(place)] = each.journal
         cells[chance.format(place)] = Chance(round(each.probability, 4))
     return cells
+
+
+def _similar(answer: "Similar") -> Reply:
+    cells: dict[str, Cell] = {}
+    for each in answer.articles:
+        cells[f"similar article {each.rank}"] = each.title
+        cells[f"link {each.rank}"] = each.url or each.id
+        cells[f"similarity {each.rank}"] = each.similarity
+    return Reply("matched" if answer.articles else "nothing similar", answer.reason, cells)
 
 
 def _audited(audit: "Audit") -> Reply:

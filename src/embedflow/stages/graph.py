@@ -5,6 +5,7 @@ references  ingest → parse references; with select → references
 journals    select → split → rank tfidf-V-B, rank embeddings → metrics, map
 keywords    vectors → rare words → kdr for each source → kdr → keyword attention
 finder      split, references → finder trial → rank finder; references → finder → forecast
+articles    vocabulary → article index
 facts       select → journal facts, journal sizes
 studies     what `--only` can add
 landscape   vocabulary → topics → trends; topics, finder → overlap; map, overlap → landscape
@@ -199,6 +200,19 @@ def _journals(settings: Settings) -> list[Stage]:
             study="journals",
             swept_by=("", "corpus", "vectors"),
         ),
+        *(
+            Stage(
+                f"rank own-{path.stem}",
+                "embedflow.stages.rank_own:build",
+                needs=("select", *_RANKING),
+                study="journals",
+                files={"vectors": path},
+                arguments={"model": f"own-{path.stem}"},
+                on_worker=True,
+                reported=True,
+            )
+            for path in settings.journals.vectors
+        ),
         Stage(
             "map",
             "embedflow.stages.map:build",
@@ -318,6 +332,15 @@ def _finder() -> list[Stage]:
             answers=True,
         ),
         Stage(
+            "article index",
+            "embedflow.stages.article_index:build",
+            needs=("ingest", "select", *_TOKENS),
+            study="finder",
+            adds_only=True,
+            on_worker=True,
+            answers=True,
+        ),
+        Stage(
             "finder trial",
             "embedflow.stages.finder_trial:build",
             needs=(*reading, "split"),
@@ -354,6 +377,7 @@ def _journal_facts(settings: Settings) -> list[Stage]:
             # A file's name is in the key, since it is shown as the source and may name an index.
             files={f"{path.name} (journals.facts {number})": path for number, path in lists},
             companions=JOURNAL_FACTS,
+            adds_only=True,
             results=("journal_facts.csv",),
             reported=True,
             answers=True,
@@ -364,6 +388,7 @@ def _journal_facts(settings: Settings) -> list[Stage]:
             needs=("select",),
             study="finder",
             companions=JOURNAL_SIZES,
+            adds_only=True,
         ),
     ]
 

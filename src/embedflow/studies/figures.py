@@ -9,15 +9,18 @@ from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 import polars as pl
 
+from embedflow.corpus.articles import Selected, ShardTexts
 from embedflow.engine.stage import Job
 from embedflow.journals import vosviewer
+from embedflow.keywords.thesaurus import variants
 from embedflow.report.document import Chart, Document, Table
 from embedflow.report.images import ImageFormat, draw
 from embedflow.spreadsheet import as_text
 from embedflow.store.results import check_free_for, deliver
 from embedflow.store.runs import RunRecord
-from embedflow.tables import read_parquet
+from embedflow.tables import parquet_writer, read_parquet
 
+_ARTICLE_VECTORS = "article_vectors.parquet"
 _NUMBER = re.compile(r"[-−+]?[\d,.]+%?")
 
 
@@ -40,9 +43,25 @@ def export(run: RunRecord, folder: Path, formats: Sequence[ImageFormat], dpi: in
     elif run.has("map"):
         journals = read_parquet(run.artifact("map").folder / "journal_map.parquet")
         writers[vosviewer.MAP_FILE] = partial(vosviewer.write_map, journals)
+    if run.has("vectors"):
+        writers[_ARTICLE_VECTORS] = partial(_write_vectors, run)
+    if Selected.of(run).keyword_lists().head(1).collect().height:
+        writers[vosviewer.THESAURUS_FILE] = partial(_write_thesaurus, run)
     check_free_for(folder, writers)
     deliver(folder, writers)
     return list(writers)
+
+
+def _write_vectors(run: RunRecord, path: Path) -> None:
+    from embedflow.articles.transformer import article_vectors  # scikit-learn is slow to import
+
+    with parquet_writer(path, "none") as write:
+        for part in article_vectors(run):
+            write(part)
+
+
+def _write_thesaurus(run: RunRecord, path: Path) -> None:
+    vosviewer.write_thesaurus(variants(Selected.of(run), ShardTexts.of(run)), path)
 
 
 def file_writers(

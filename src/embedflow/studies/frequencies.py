@@ -7,8 +7,7 @@ import polars as pl
 
 from embedflow.engine.stage import Job
 from embedflow.errors import Unsuitable
-from embedflow.studies.words import commonest_words
-from embedflow.text.vocabulary import Vocabulary
+from embedflow.text.vocabulary import Vocabulary, commonest_words
 
 
 @dataclass(frozen=True)

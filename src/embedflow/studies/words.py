@@ -7,23 +7,10 @@ import polars as pl
 
 from embedflow.engine.stage import Job
 from embedflow.text.corpus import TokenCorpus
+from embedflow.text.vocabulary import commonest_words
 from embedflow.wordvectors.table import WordVectors
 
 PAPERS_BEST_TFIDF = ("tfidf-10k-10k", 10_000, 10_000)
-
-
-def commonest_words(
-    words: pl.Series, word_counts: np.ndarray, group_of_word: np.ndarray, n_groups: int
-) -> pl.Series:
-    """For each stem or vector row, its most frequent word in the corpus; null if it has none."""
-    commonest = (
-        pl.DataFrame({"word": words, "count": word_counts, "group": group_of_word})
-        .filter(pl.col("group") >= 0)
-        .sort("count", "word", descending=[True, False])
-        .unique("group", keep="first")
-    )
-    spelled = pl.repeat(None, n_groups, dtype=pl.String, eager=True).alias("word")
-    return spelled.scatter(commonest["group"], commonest["word"])
 
 
 @dataclass(frozen=True)

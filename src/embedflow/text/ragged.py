@@ -52,6 +52,13 @@ class Ragged:
         lengths = np.concatenate([np.empty(0, np.int64), *(part.lengths for part in parts)])
         return cls.from_lengths(values, lengths)
 
+    @classmethod
+    def side_by_side(cls, parts: Sequence["Ragged"]) -> "Ragged":
+        """Row i is row i of each part, end to end."""
+        stacked = cls.stack(parts)
+        rows = stacked.take(np.arange(len(stacked)).reshape(len(parts), -1).T.ravel())
+        return cls(rows.values, rows.offsets[:: len(parts)].copy())
+
     def __len__(self) -> int:
         return len(self.offsets) - 1
 

@@ -67,6 +67,20 @@ def write_vocabulary(folder: Path, words: pl.Series, word_counts: np.ndarray) ->
     return Vocabulary(folder)
 
 
+def commonest_words(
+    words: pl.Series, word_counts: np.ndarray, group_of_word: np.ndarray, n_groups: int
+) -> pl.Series:
+    """For each stem or vector row, its most frequent word in the corpus; null if it has none."""
+    commonest = (
+        pl.DataFrame({"word": words, "count": word_counts, "group": group_of_word})
+        .filter(pl.col("group") >= 0)
+        .sort("count", "word", descending=[True, False])
+        .unique("group", keep="first")
+    )
+    spelled = pl.repeat(None, n_groups, dtype=pl.String, eager=True).alias("word")
+    return spelled.scatter(commonest["group"], commonest["word"])
+
+
 def positions_in(dictionary: pl.Series, words: pl.Series) -> np.ndarray:
     """The place of each word in a dictionary of distinct words; -1 where it is not there."""
     if len(words) * _FEW < len(dictionary) and dictionary.flags["SORTED_ASC"]:

@@ -1,6 +1,7 @@
 """How well each content model finds an article's journal: Table 3 and Figures 1 to 3."""
 
 import math
+from collections.abc import Iterator
 from typing import Any, Literal
 
 import numpy as np
@@ -50,7 +51,7 @@ def section(results: Results) -> Section | None:
     blocks: list[Block] = [*_method(results), _accuracy_table(results, rows)]
     blocks += [_rank_bars(results, field, found) for field, found in rows.items()]
     blocks += [_cumulative_ranks(results, field, found) for field, found in rows.items()]
-    findings = [_accuracy(results, rows), *_contest(results, rows)]
+    findings = [_accuracy(results, rows), *_contest(results, rows), *_own(results, rows)]
     return Section(name="journals", title="Content models", findings=findings, blocks=blocks)
 
 
@@ -116,6 +117,27 @@ def _contest(results: Results, rows: dict[str, list[Row]]) -> list[Finding]:
             f"mean of 1 / rank for the best of each: {listed(evidence)}.",
         )
     ]
+
+
+def _own(results: Results, rows: dict[str, list[Row]]) -> Iterator[Finding]:
+    """The same question, put to the user's own article vectors."""
+    verdicts = {1: "beats", -1: "loses to", 0: "does not clearly differ from"}
+    for field, found in rows.items():
+        for own in (row for row in found if row["model"].startswith("own-") and _tfidf(found)):
+            name, tfidf, pairs = own["model"], _best(_tfidf(found)), len(_tfidf(found))
+            lead = mrr_lead(results, name, tfidf["model"], field).best_of(pairs)
+            evidence = (
+                f"The mean of 1 / rank is {own['mrr']:.3f}, against {tfidf['mrr']:.3f} for "
+                f"{tfidf['model']} ({difference(lead, pairs)})."
+            )
+            if lacking := results.facts[f"rank {name}"]["lacking"][field]:
+                evidence += (
+                    f" Counted as misses: {counted(lacking, 'test article')} with no vector."
+                )
+            yield Finding(
+                claim=f"Your model {name} {verdicts[lead.sign]} TF-IDF on {field}s.",
+                evidence=evidence,
+            )
 
 
 def _method(results: Results) -> list[Text]:

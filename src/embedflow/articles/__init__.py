@@ -1,0 +1,1 @@
+"""Articles as things to use: their table, their vectors, and their nearest neighbours."""
