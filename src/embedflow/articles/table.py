@@ -29,7 +29,7 @@ def article_table(selected: Selected, texts: ShardTexts) -> pl.DataFrame:
 
     lists = selected.keyword_lists().collect()
     lists = lists.with_columns(texts.keywords(lists["shard"], lists["list"]))
-    table = table.with_columns(article=pl.int_range(pl.len(), dtype=lists["article"].dtype))
+    table = table.with_columns(article=pl.int_range(pl.len()).cast(lists["article"].dtype))
     for source, column in KEYWORD_COLUMNS.items():
         # An article that two databases have indexed has the terms of both.
         own = lists.filter(source=source).explode("keywords", empty_as_null=False)

@@ -80,7 +80,7 @@ class VectorTable:
         self, field: str | None, wanted: np.ndarray
     ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """The numbers of the field's `wanted` rows that have a vector, and those vectors."""
-        start, sizes = 0, set()
+        start, sizes = 0, set[int]()
         for part in self._of(field).select("vector").collect_batches(chunk_size=BLOCK_ARTICLES):
             rows, vectors = np.arange(start, start + len(part)), part["vector"]
             kept = wanted[rows] & (vectors.list.len().fill_null(0) > 0).to_numpy()

@@ -274,7 +274,7 @@ class Auditor:
     @cached_property
     def _speller(self) -> Speller | None:
         english = self.vocabulary.english
-        return english and Speller(self.encoder.vocabulary, self.vocabulary, english)
+        return Speller(self.encoder.vocabulary, self.vocabulary, english) if english else None
 
     def _scores(self, encoded: Encoded, variants: list[list[int]] | None = None) -> pl.DataFrame:
         """Score each choice among the keywords; by default, the whole list."""

@@ -120,7 +120,7 @@ class Judged:
     def text_topics(self) -> np.ndarray:
         """Zero for a text with no keyword to judge."""
         topics = np.zeros((len(self.texts), len(self.lexicon.centre)), np.float32)
-        for row in np.flatnonzero(np.diff(self.lists.offsets)):
+        for row in np.flatnonzero(np.diff(self.lists.offsets)).tolist():
             topics[row] = self.lexicon.topic(self.texts[row])
         return topics
 
@@ -130,7 +130,7 @@ class Judged:
 
     def is_quoted(self, keyword: int) -> bool:
         stem_of = self.lexicon.stem_of
-        text = self.texts[np.searchsorted(self.lists.offsets, keyword, "right") - 1]
+        text = self.texts[int(np.searchsorted(self.lists.offsets, keyword, "right")) - 1]
         phrase, stems = (stem_of[own] for own in (self.lists.keywords[keyword], text))
         phrase, stems = phrase[phrase >= 0], stems[stems >= 0]
         if len(phrase) > len(stems):

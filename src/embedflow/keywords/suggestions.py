@@ -110,8 +110,9 @@ def candidates(
         is_piece = speller.breaks(spelled)
         is_piece |= np.roll(is_piece, 1)
         pieces = np.cumulative_sum(is_piece, include_initial=True)
-        is_figure = lexicon.words.str.contains(_FIGURE) & ~lexicon.words.str.contains(_SHORT_NAME)
-        is_figure, heads = is_figure.to_numpy(), words[content.offsets[:-1]]
+        strings = lexicon.words.str
+        is_figure = (strings.contains(_FIGURE) & ~strings.contains(_SHORT_NAME)).to_numpy()
+        heads = words[content.offsets[:-1]]
         # "COVID-19" is a name if the corpus has it as a keyword, or the text repeats it.
         is_measure = (mean(is_figure[words]) > 0) & (is_figure[heads] | (count == 1))
         is_fragment = (share(pieces[ends] > pieces[starts]) == 1) | (is_measure & (as_keyword == 0))
