@@ -15,6 +15,7 @@ from embedflow.corpus.articles import Selected, ShardTexts
 from embedflow.corpus.manuscripts import Frame, as_polars
 from embedflow.engine.execution import Execution
 from embedflow.engine.outcome import Observer
+from embedflow.errors import InputError
 from embedflow.flows.launch import launch
 from embedflow.journals.ranks import Ranks
 from embedflow.journals.split import Split
@@ -129,14 +130,16 @@ class Run:
         """A scikit-learn transformer of raw text, fitted on the run's titles and abstracts."""
         from embedflow.articles.transformer import fitted_model
 
-        source = self.record if name.startswith("tfidf") else self._source_of("vectors")
+        source = _with_tokens(
+            self.record if name.startswith("tfidf") else self._source_of("vectors")
+        )
         return source.kept_for(fitted_model(source, name))
 
     def article_vectors(self, model: str = "embedding-tfidf") -> pl.DataFrame:
         """`id` and `vector`, of each article's title with its abstract."""
         from embedflow.articles.transformer import article_vectors
 
-        return pl.concat(article_vectors(self._source_of("vectors"), model))
+        return pl.concat(article_vectors(_with_tokens(self._source_of("vectors")), model))
 
     def search(self) -> "ArticleSearch":
         """It finds the corpus's nearest articles to a text, a file or an article."""
@@ -226,6 +229,12 @@ def open_finder(run: str = CURRENT, *, workspace: str | Path = DEFAULT_WORKSPACE
 def list_runs(*, workspace: str | Path = DEFAULT_WORKSPACE) -> list[Run]:
     """Every run, oldest first."""
     return [Run(record) for record in Workspace(workspace).runs.all()]
+
+
+def _with_tokens(record: RunRecord) -> RunRecord:
+    if record.format == 1:
+        raise InputError(f"Run {record.id} is too old to give this. Repeat its `embedflow run`.")
+    return record
 
 
 @contextmanager

@@ -92,7 +92,7 @@ def test_a_faulty_table_is_refused_with_the_cause(run_with, vectors, tmp_path, s
 
 def test_the_documented_recipe_beats_chance(run_with, plain, tmp_path, monkeypatch):
     for library in ("onnxruntime", "tokenizers", "huggingface_hub"):
-        pytest.importorskip(library)
+        pytest.importorskip(library, minversion="1")
     page = (Path(__file__).parents[2] / "docs" / "articles.md").read_text(encoding="utf-8")
     monkeypatch.chdir(tmp_path)
     exec(re.findall(r"```python\n(.*?)```", page, re.DOTALL)[-1], {"run": plain})

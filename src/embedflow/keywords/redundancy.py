@@ -36,6 +36,7 @@ _REWRITES = [
     for pattern, plain in [
         (r"(?<=...[iy])z", "s"),
         (r"(?<=..)ies?$", "y"),
+        (r"(?<=^..s)(?<!gas|bus)es?$", "E"),  # "case" is no plural of "CAS"
         (r"(?<=..)s(is|es?)$", "s"),
         (r"(?<=x)es$|(?<=[cs]h)es?$|(?<=..[^s])s$", ""),
         (r"(?<=...)our", "or"),

@@ -43,7 +43,7 @@ def export(run: RunRecord, folder: Path, formats: Sequence[ImageFormat], dpi: in
     elif run.has("map"):
         journals = read_parquet(run.artifact("map").folder / "journal_map.parquet")
         writers[vosviewer.MAP_FILE] = partial(vosviewer.write_map, journals)
-    if run.has("vectors"):
+    if run.has("vectors") and run.format > 1:  # format 1 kept its tokens in another way
         writers[_ARTICLE_VECTORS] = partial(_write_vectors, run)
     if Selected.of(run).keyword_lists().head(1).collect().height:
         writers[vosviewer.THESAURUS_FILE] = partial(_write_thesaurus, run)

@@ -10,9 +10,8 @@ import polars as pl
 
 from embedflow.characters import whole_characters
 from embedflow.corpus.articles import Selected
-from embedflow.corpus.journals import journal_rows
+from embedflow.corpus.journals import did_you_mean, journal_rows
 from embedflow.errors import InputError
-from embedflow.finder.filters import did_you_mean
 from embedflow.outputs import Output, Outputs
 from embedflow.spreadsheet import write_csv
 from embedflow.tables import read_parquet
