@@ -29,7 +29,7 @@ def test_the_api_answers_as_python_does(client, demo_run, article):
     answer = client.post("/api/recommend", json=text).json()
     assert answer.items() >= (as_json(finder.recommend(**text)) | {"notes": []}).items()
     fit = client.post("/api/scope", json=text | {"journal": journal}).json()
-    assert fit == as_json(finder.scope(journal, pl.DataFrame([text]))[0])
+    assert fit.items() >= as_json(finder.scope(journal, pl.DataFrame([text]))[0]).items()
     competitors = client.get("/api/competitors", params={"journal": journal}).json()
     assert competitors == [as_json(each) for each in finder.competitors(journal)]
 

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -53,3 +55,10 @@ def test_adding_keeps_edits_and_two_quick_adds_keep_both(app_url, page, article)
     kept = page.locator("[name=keywords]").input_value().split("; ")
     assert (kept[:2], set(kept[2:])) == (["first", "edited since"], set(suggested))
     expect(page.locator("#panel:focus-within")).to_have_count(1)
+
+
+def test_a_misspelt_keyword_is_replaced_by_its_usual_form(app_url, page, article):
+    usual = max(article["author_keywords"], key=len)
+    check(page, app_url, article, f"{usual[:-3]}{usual[-2:]}; kept")
+    page.get_by_role("button", name=f"Use {usual}").click()
+    expect(page.locator("[name=keywords]")).to_have_value(re.compile(f"^{usual}; kept$", re.I))

@@ -122,6 +122,11 @@ def test_filters_stay_in_sight_and_say_what_they_did(page, app_url, finder, arti
     expect(page.locator(".journals h2").first).to_have_text(f"1. {best.journal}")
     expect(chips).to_have_count(0)
 
+    check(page, journal=worst.journal)
+    expect(page.get_by_role("tab", name="Fit")).to_contain_text("A poor fit")
+    page.get_by_role("tab", name="Fit").click()
+    expect(page.locator(".journals li").first).to_contain_text(f"ISSN {best.facts.issns[0]}")
+
 
 def test_a_refusal_gives_its_reason_and_the_nearest_without_chances(page, app_url, article):
     german = "Die Verwaltung der Städte im späten Mittelalter und ihre Folgen für das Umland"

@@ -3,6 +3,7 @@
 import html
 import math
 import re
+import textwrap
 from importlib.resources import files
 from pathlib import Path
 from typing import Any, Literal
@@ -76,6 +77,11 @@ def _text(value: Any) -> Any:
     return html.escape(value, quote=False) if isinstance(value, str) else value
 
 
+def _in_two_lines(name: str) -> str:
+    """On a phone, one long line would leave the chart no room."""
+    return " <br>".join(map(_text, textwrap.wrap(name, 28, max_lines=2, placeholder="…")))
+
+
 def _position(axis: Axis, value: float) -> float:
     return math.log10(value) if axis.log else value
 
@@ -92,6 +98,8 @@ def _axis(chart: Chart, along: Literal["x", "y"]) -> Json:
         return common | {
             "type": "category",
             "categoryarray": order,
+            "tickvals": order,
+            "ticktext": [_in_two_lines(name) for name in chart.categories],
             "showgrid": False,
             "autorange": "reversed" if along == "y" else True,
         }

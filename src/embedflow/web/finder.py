@@ -1,5 +1,6 @@
 """The journal finder's routes for one manuscript."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -7,7 +8,7 @@ from fastapi import APIRouter
 from pydantic import BaseModel, ConfigDict, Field
 
 from embedflow.corpus.manuscripts import Manuscripts
-from embedflow.finder.answers import TOO_OLD_FOR_REFERENCES, Answer, Fit, Suggestion
+from embedflow.finder.answers import TOO_OLD_FOR_REFERENCES, Answer, Fit, NearJournal, Suggestion
 from embedflow.finder.filters import JournalFilter
 from embedflow.finder.finder import finder_of
 from embedflow.journals.facts.profile import in_words
@@ -73,6 +74,22 @@ class Recommendation(Answer):
     removed_best: Suggestion | None = None
 
 
+@dataclass(frozen=True)
+class Verdict(Fit):
+    """How well one submission fits a journal.
+
+    `percentile` places it among `compared_with` held-out articles, of which `borrowed` are from
+    journals of its size. `rank` is the journal's place among all candidates. A misfit has
+    `better_homes`, or a `reason` why there are none. `profiles` has their facts in words.
+    """
+
+    profiles: dict[str, str] = field(default_factory=dict)
+
+
+def _profiles(journals: Iterable[Suggestion | NearJournal]) -> dict[str, str]:
+    return {each.journal: in_words(each.facts) for each in journals}
+
+
 @router.post("/api/recommend")
 def recommend(question: Question, answering: Answering) -> Recommendation:
     """The likeliest journals for a manuscript, with the evidence for each."""
@@ -92,14 +109,14 @@ def recommend(question: Question, answering: Answering) -> Recommendation:
     notes = [*answering.caveats("finder"), *selection.notes]
     if question.references and not finder.reads_references:
         notes.append(TOO_OLD_FOR_REFERENCES)
-    profiles = {each.journal: in_words(each.facts) for each in answer.journals or answer.nearest}
+    profiles = _profiles(answer.journals or answer.nearest)
     return Recommendation(
         **vars(answer), profiles=profiles, notes=tuple(notes), removed_best=removed
     )
 
 
 @router.post("/api/scope")
-def scope(question: ScopeQuestion, answering: Answering) -> Fit:
+def scope(question: ScopeQuestion, answering: Answering) -> Verdict:
     """How well a submission fits a journal, with better homes if it does not."""
     (fit,) = answering.get("finder", finder_of).scope(
         question.journal,
@@ -108,4 +125,4 @@ def scope(question: ScopeQuestion, answering: Answering) -> Fit:
         among=question.among,
         size_prior=question.size_prior,
     )
-    return fit
+    return Verdict(**vars(fit), profiles=_profiles(fit.better_homes or fit.nearest))

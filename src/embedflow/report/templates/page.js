@@ -33,9 +33,10 @@ async function drawChart(figure) {
   const { data, layout } = dataOf(figure);
   const plot = figure.querySelector(".plot");
   // A swipe scrolls the page. Only a mouse draws a box to zoom into.
-  const dragmode = matchMedia("(any-pointer: coarse)").matches ? false : "zoom";
-  await Plotly.newPlot(plot, data, { ...layout, dragmode }, {
+  const isTouched = matchMedia("(any-pointer: coarse)").matches;
+  await Plotly.newPlot(plot, data, { ...layout, dragmode: !isTouched && "zoom" }, {
     responsive: true,
+    displayModeBar: !isTouched && "hover",
     displaylogo: false,
     showSendToCloud: false,
     modeBarButtons: [["resetScale2d", "toImage"]],

@@ -33,8 +33,8 @@ function suggestion(each, profile, { isFiltered, checkFit }) {
   );
 }
 
-function refusal({ reason, nearest, profiles = {} }) {
-  const card = ({ journal, publisher }) => element("li", { class: "card" }, element("h2", {}, journalLink(journal)), note(profiles[journal] ?? publisher));
+function refusal({ reason, nearest, profiles }) {
+  const card = ({ journal }) => element("li", { class: "card" }, element("h2", {}, journalLink(journal)), note(profiles[journal]));
   const list = [element("p", {}, "These journals are the nearest, but no chance can be given:"), element("ol", { class: "journals nearest" }, nearest.map(card))];
   return { gist: "No good match", panel: [caution(`No good match. ${reason}`), nearest.length > 0 && list] };
 }
@@ -89,7 +89,7 @@ export function fitView(fit) {
   const verdict = fit.misfit ? "A poor fit for " : isMeasured ? "Within the scope of " : "No verdict for ";
   const own = counted(fit.compared_with - fit.borrowed, "article");
   const borrowed = fit.borrowed > 0 && `, and ${fit.borrowed} of journals of its size, since it has so few`;
-  const home = (each) => element("li", { class: "card" }, heading(each.probability, journalLink(each.journal)), note(each.publisher));
+  const home = (each) => element("li", { class: "card" }, heading(each.probability, journalLink(each.journal)), note(fit.profiles[each.journal]));
   return {
     gist: fit.misfit ? "A poor fit" : isMeasured ? "Within scope" : "No verdict",
     panel: [
@@ -98,7 +98,7 @@ export function fitView(fit) {
         { class: "card verdict" },
         element("h2", {}, verdict, journalLink(fit.journal)),
         isMeasured && [
-          element("p", {}, `Its text fits the journal better than ${Math.floor(fit.percentile)}% of the journal's own articles do. Below 10% is a poor fit, unless no journal is likelier.`),
+          element("p", {}, `Percentile ${Math.floor(fit.percentile)}: that many in 100 of the journal's own articles fit it less well. Below 10 is a poor fit, unless no journal is likelier.`),
           element("meter", { max: 100, value: fit.percentile, "aria-label": "Percentile" }),
         ],
         note(`By title and abstract, the journal is number ${fit.rank} for this manuscript.`, isMeasured && [` The comparison is with ${own} that the finder had not learned from`, borrowed, "."]),

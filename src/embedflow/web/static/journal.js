@@ -52,17 +52,16 @@ function aboutView(about) {
 }
 
 function trendsView({ topics, drift, overlaps }) {
+  const topicHeadings = ["Largest topics", "Articles", "Of the journal", "Of the topic", "Corpus trend"];
   const topicRow = (each) => [each.topic, each.articles.toLocaleString("en"), percent(each.share_of_journal), percent(each.share_of_topic), each.trend];
   const overlapRow = (each) => {
     const ties = [each.competitor && "competitor", each.same_publisher && "same publisher", each.same_portfolio && "your portfolio"];
-    return [journalLink(each.other), ties.filter(Boolean).join(", "), percent(each.overlap), each.shared_topics.join("; ")];
+    return [journalLink(each.other), ties.filter(Boolean).join(", "), percent(each.overlap), each.shared_topics.join(" · ")];
   };
   return [
     element("h2", {}, "Topics over time"),
     element("p", { id: "drift" }, drift),
-    topics.length > 0 && [
-      table("Topics", ["Largest topics", "Articles", "Share of the journal", "Share of the topic", "Trend in the corpus"], topics.slice(0, TOPICS_SHOWN).map(topicRow)),
-    ],
+    topics.length > 0 && table("Topics", topicHeadings, topics.slice(0, TOPICS_SHOWN).map(topicRow)),
     overlaps.length > 0 && [
       element("h2", {}, "Overlap"),
       note("From 0%, with no topic in common, to 100%, with the same mix of topics."),
@@ -73,7 +72,8 @@ function trendsView({ topics, drift, overlaps }) {
 
 followRun(async ({ catalogue, map }) => {
   const journals = catalogue.value?.journals ?? map.value?.journals;
-  fill(find("#search"), journals ? searchBox(journals, (found) => found && location.assign(journalAddress(found.journal))) : !name && fault(catalogue.error));
+  const open = (found) => found && location.assign(journalAddress(found.journal));
+  fill(find("#search"), journals ? searchBox(journals, open, { label: "Open a journal's page" }) : !name && fault(catalogue.error));
   const query = new URLSearchParams({ journal: name });
   const [{ value: about, error }, trends] = name ? await Promise.all([ask(`/api/journal?${query}`), ask(`/api/trends?${query}`)]) : [{}, {}];
   const chosen = about?.journal ?? trends.value?.journal ?? name;

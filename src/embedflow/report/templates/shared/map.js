@@ -57,7 +57,7 @@ class JournalMap {
     this.frame = element("div", { class: "map-frame" }, this.svg, this.tip);
     this.details = element("div", { class: "map-details", "aria-live": "polite", tabindex: -1 });
     const tools = [
-      searchBox(this.journals, (found) => this.#choose(found), { withPublishers: true }),
+      searchBox(this.journals, (found) => this.#choose(found), { label: "Find on the map", withPublishers: true }),
       button("+", "Zoom in", () => this.#zoom(2)),
       button("−", "Zoom out", () => this.#zoom(1 / 2)),
       button("All", "Show all journals", () => this.#show(this.whole)),

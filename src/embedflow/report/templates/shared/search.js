@@ -17,7 +17,7 @@ function looseness(typed, words) {
 }
 
 // `onChoose` gets a journal, or `{publisher, journals}`, or null when the box is emptied.
-export function searchBox(journals, onChoose, { withPublishers = false } = {}) {
+export function searchBox(journals, onChoose, { label, withPublishers = false }) {
   const owned = Map.groupBy(journals.filter((each) => each.publisher), (each) => each.publisher);
   const entries = [
     ...journals.map((each) => ({ value: each, name: each.journal, note: each.publisher, size: each.articles })),
@@ -29,8 +29,8 @@ export function searchBox(journals, onChoose, { withPublishers = false } = {}) {
   const list = element("ul", { id, role: "listbox", "aria-label": "Matches", tabindex: -1, hidden: true, onmousedown: (event) => event.preventDefault() });
   const count = element("output");
   const input = element("input", {
-    type: "search", role: "combobox", autocomplete: "off", spellcheck: "false", placeholder: "Journal or publisher",
-    "aria-label": "Find a journal or publisher", "aria-controls": id, "aria-expanded": "false", "aria-autocomplete": "list",
+    type: "search", role: "combobox", autocomplete: "off", spellcheck: "false", placeholder: label,
+    "aria-label": label, "aria-controls": id, "aria-expanded": "false", "aria-autocomplete": "list",
     oninput: () => (input.value ? search() : (close(), onChoose(null))), onclick: search, onblur: close, onkeydown: move,
   });
   let [matches, active] = [[], 0];
