@@ -45,6 +45,13 @@ def test_a_manuscript_entered_once_gets_every_answer(page, app_url, finder, arti
     expect(page.locator("#panel h2")).to_have_text(f"Within the scope of {article['journal']}")
     page.get_by_role("tab", name="Keywords").click()
     expect(page.locator("#given li")).to_have_count(len(article["author_keywords"]))
+    page.get_by_role("tab", name="Articles").click()
+    itself = page.locator(".similar > li").first
+    expect(itself.get_by_role("link").first).to_have_text(article["title"])
+    itself.get_by_text("More like this").click()
+    expect(itself.locator("li")).to_have_count(5)
+    expect(itself.locator("ol")).not_to_contain_text(article["title"])
+    check_layout()
 
 
 def test_a_dropped_file_shows_what_was_read_and_can_be_corrected(

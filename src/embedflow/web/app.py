@@ -18,12 +18,14 @@ from pydantic import BaseModel, Field
 from embedflow.errors import InputError
 from embedflow.store.runs import CURRENT
 from embedflow.store.workspace import Workspace
-from embedflow.web import batch, finder, journals, keywords, manuscript, reference
+from embedflow.web import articles, batch, finder, journals, keywords, manuscript, reference
 from embedflow.web.routes import MOST_REQUEST_BYTES, Answering, AnsweringRun
 
 LOOPBACK_NAMES = ("localhost", "127.0.0.1", "[::1]")
 
-_ROUTERS = [each.router for each in (finder, keywords, manuscript, batch, journals, reference)]
+_ROUTERS = [
+    each.router for each in (finder, keywords, articles, manuscript, batch, journals, reference)
+]
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; base-uri 'none'; form-action 'self'; "
     "frame-ancestors 'none'",

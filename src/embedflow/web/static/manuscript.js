@@ -1,6 +1,7 @@
 // The page on which a manuscript is entered once, and gets every answer.
 
 import { counted, element, fill } from "/shared/elements.js";
+import { articlesView } from "./articles.js";
 import { journalFilters } from "./filters.js";
 import { fitView, journalsView } from "./finder.js";
 import { keywordsView } from "./keywords.js";
@@ -36,6 +37,11 @@ const TABS = {
       add: (keyword) => editKeywords((list) => (list.includes(keyword) ? list : [...list, keyword])),
       replace: (old, keyword) => editKeywords((list) => list.map((each) => (each === old ? keyword : each))),
     }),
+  },
+  articles: {
+    name: "Articles",
+    question: ({ title, abstract }) => ["/api/similar", { title, abstract }],
+    view: articlesView,
   },
 };
 
