@@ -37,7 +37,9 @@ def report_run(tmp_path_factory):
 @pytest.fixture(scope="session")
 def mapped_run(report_run):
     articles = generate(600, journals=9)
-    articles = pl.concat([articles, articles.head(3)])
+    keywords = pl.col("author_keywords")
+    repeating = articles.tail(5).with_columns(keywords.list.concat(keywords))
+    articles = pl.concat([articles.head(-5), repeating, articles.head(3)])
     return report_run(articles, ("journals", "keywords", "landscape", "pairs"))
 
 

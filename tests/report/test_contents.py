@@ -46,8 +46,8 @@ def test_the_forecast_leads_and_the_first_screen_needs_no_glossary(demo_run, map
         assert not re.search(r"KDR|MRR|[Tt]he paper", said)
 
 
-def test_the_attention_table_says_where_and_when(demo_run):
-    assert {"Journal", "Year"} <= set(blocks_of(demo_run)["keyword-attention"].labels)
+def test_the_attention_table_says_where_and_when(mapped_run):
+    assert {"Journal", "Year"} <= set(blocks_of(mapped_run)["keyword-attention"].labels)
 
 
 def test_the_report_names_no_file(mapped_run):
