@@ -47,9 +47,11 @@ def ranks(run, model, field="abstract"):
 def test_vectors_in_any_layout_rank_as_the_same_model_does(run_with, plain, vectors, tmp_path):
     as_text = pl.format("[{}]", pl.col("vector").cast(pl.List(pl.String)).list.join(", "))
     vectors.drop("doi").write_parquet(tmp_path / "arrays.parquet")
-    vectors.select(pl.col("id").alias("ID"), vector=as_text).write_csv(tmp_path / "lists.csv")
+    vectors.select(pl.col("id").alias("ID"), vector=as_text).write_csv(
+        tmp_path / "lists.csv", separator=";"
+    )
     wide = vectors.select(id=pl.coalesce("doi", "id"), vector=pl.col("vector").arr.to_struct())
-    wide.unnest("vector").write_csv(tmp_path / "wide.csv")
+    wide.unnest("vector").with_columns(year=2020).write_csv(tmp_path / "wide.csv")
     run = run_with(*tmp_path.iterdir())
     for name in ("own-arrays", "own-lists", "own-wide"):
         assert ranks(run, name).equals(ranks(plain, "embedding"))

@@ -11,11 +11,12 @@ import polars.selectors as cs
 
 from embedflow.arrays import BLOCK_ARTICLES
 from embedflow.corpus.identifiers import dois
+from embedflow.corpus.schema import ARTICLE
 from embedflow.errors import InputError
 from embedflow.tables import scan_parquet
 from embedflow.wordvectors.table import finite_rows
 
-_SEPARATORS = {".csv": ",", ".tsv": "\t"}
+_TEXT_SUFFIXES = (".csv", ".tsv", ".txt")
 _NUMBER = r"[^\s,;\[\]]+"
 
 
@@ -27,8 +28,11 @@ class VectorTable:
 
     @classmethod
     def open(cls, path: Path) -> Self:
-        if separator := _SEPARATORS.get(path.suffix.lower()):
+        if path.suffix.lower() in _TEXT_SUFFIXES:
+            with path.open("rb") as file:
+                separator = chr(max(b",;\t", key=file.readline(1024).count))
             table = pl.scan_csv(path, separator=separator, infer_schema=False, glob=False)
+            table = table.with_columns(pl.all().str.strip_chars())
         else:
             table = scan_parquet(path)
         table = table.rename(lambda name: name.strip().lower())
@@ -40,8 +44,8 @@ class VectorTable:
                 f"dimension. It has {', '.join(schema.names()[:10])}."
             )
         if "vector" not in schema:
-            # The nameless column is the index that pandas writes.
-            numbers = cs.exclude("id", "doi", "field", "", "__index_level_0__")
+            # A year is no dimension, and nor is the index that pandas writes.
+            numbers = cs.exclude(*ARTICLE, "field", "", "__index_level_0__")
             vector = pl.concat_list(numbers.cast(pl.Float32))
         elif schema["vector"] == pl.String:
             vector = pl.col("vector").str.extract_all(_NUMBER)
