@@ -9,6 +9,7 @@ import polars as pl
 import pytest
 
 from embedflow.api import Run
+from embedflow.cli.summary import print_summary
 from embedflow.corpus.demo import generate
 from embedflow.engine.execution import run_in_process
 from embedflow.errors import InputError
@@ -85,7 +86,7 @@ def trends_of(articles, folder, **settings):
     return Run(run_in_process(new_request([folder], settings, ["trends"], folder / ".ws")))
 
 
-def test_the_planted_theme_is_the_one_growing_topic_and_the_one_gap(run):
+def test_the_planted_theme_is_the_one_growing_topic_and_the_one_gap(run, capsys):
     trends = run.trends()
     topic = trends.topics.filter(trend="growing").row(named=True)
     assert (topic["trend"], topic["articles"], topic["journals"]) == ("growing", 60, 15)
@@ -95,6 +96,8 @@ def test_the_planted_theme_is_the_one_growing_topic_and_the_one_gap(run):
     assert pl.read_csv(run.out / "gaps.csv")["topic"].to_list() == [topic["topic"]]
     claims = " ".join(finding.claim for finding in section_of(run, "trends").findings)
     assert claims.count(topic["topic"]) == 2
+    print_summary(run.record)
+    assert f"Growing: {topic['topic']}." in capsys.readouterr().out
 
 
 def test_the_tables_count_the_articles_of_each_topic(run, articles):

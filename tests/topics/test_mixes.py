@@ -54,12 +54,14 @@ def test_names_are_whole_phrases_that_say_nothing_twice():
     titles = [f"Effects of Bronze Age burials at site {n}" for n in range(4)] + [
         "A bronze age burial"
     ]
-    titles += ["Effects of leaders on leadership in 2020"] * 5 + ["Site reports"] * 9
+    titles += ["Effects of leaders on leadership in 2020", "The Internet of Things"] * 3 + [
+        "Site reports"
+    ] * 9
     tokens = tokenize(titles)
     stem_of = (stems_of(tokens.words).rank("dense").cast(pl.Int32) - 1).fill_null(-1).to_numpy()
-    groups = np.repeat([0, 1, -1], [5, 5, 9])
+    groups = np.repeat([0, 1, -1], [5, 6, 9])
     found = list(telling_phrases(tokens.ids, groups, 3, tokens.words, stem_of))
-    assert found == [["bronze age burials", "site"], ["leaders"], []]
+    assert found == [["bronze age burials", "site"], ["internet of things", "leaders"], []]
 
 
 def test_phrases_are_spelled_as_inside_sentences():

@@ -10,6 +10,7 @@ from embedflow.stages.graph import graph, titles
 from embedflow.store.runs import RunRecord
 
 _FEW_TEST_ARTICLES = 50
+_TOPICS_NAMED = 3
 
 
 def print_summary(run: RunRecord) -> None:
@@ -24,6 +25,8 @@ def print_summary(run: RunRecord) -> None:
             ["keywords", "origin", "lists", "mean", "median", "SD"],
             ([row[column] for column in columns] for row in statistics),
         )
+    if trends := run.facts.get("trends"):
+        _print_trends(run.facts["topics"]["topics"], trends)
     if run.left_out:
         print("", *map(shown, left_out_notes(run.left_out, titles(graph(Settings())))), sep="\n")
     ran = sum(step["state"] == "ran" for step in run.stages)
@@ -64,6 +67,14 @@ def _print_forecast(run: RunRecord) -> None:
         print(forecast["basis"])
     for note in (*finder.get("notes", []), *run.facts.get("journal facts", {}).get("notes", [])):
         print(shown(note))
+
+
+def _print_trends(n_topics: int, trends: dict[str, Any]) -> None:
+    print(f"\n{n_topics:,} topics, of which {trends['tested']:,} can be followed over the years.")
+    for label, key in (("Growing", "growing"), ("Fading", "fading"), ("Without a home", "gaps")):
+        named, more = trends[key][:_TOPICS_NAMED], len(trends[key]) - _TOPICS_NAMED
+        names = "; ".join([*named, f"and {more:,} more"] if more > 0 else named)
+        print(shown(f"{label}: {names or 'none found'}."))
 
 
 def _print_metrics(run: RunRecord) -> None:

@@ -11,7 +11,15 @@ from embedflow.topics.coverage import Counts, find_stretches
 from embedflow.topics.drift import journal_drift
 from embedflow.topics.growth import Growth, topic_growth
 from embedflow.topics.mixes import with_homes
-from embedflow.topics.tables import FADING, GROWING, NO_CLEAR_TREND, UNKNOWN, Topics, write_tables
+from embedflow.topics.tables import (
+    FADING,
+    GROWING,
+    NO_CLEAR_TREND,
+    UNKNOWN,
+    Topics,
+    clearest,
+    write_tables,
+)
 
 _UNIT = 1000
 _JOURNALS_NAMED = 5
@@ -42,6 +50,7 @@ def build(job: Job) -> None:
         .with_columns(topic=topic, journal=journal)
     )
     topics = _topic_table(described, summed(articles, "topic"), growth, cells)
+    gaps = _gap_table(topics, cells)
     write_tables(
         job.out,
         topics=topics.drop("typical_ids"),
@@ -50,7 +59,7 @@ def build(job: Job) -> None:
         drift=drift.with_columns(journal=journal).sort(
             "drifted", "drift", "journal", descending=[True, True, False]
         ),
-        gaps=_gap_table(topics, cells),
+        gaps=gaps,
     )
     last = counts.first_year + counts.n_years - 1
     job.facts.update(
@@ -60,10 +69,9 @@ def build(job: Job) -> None:
             for year, jumped in stretches.breaks.items()
         ],
         is_sample=bool((articles["size"] > _UNIT).any()),
-        **{trend: topics.filter(trend=trend).height for trend in (GROWING, FADING, UNKNOWN)},
-        gaps=int(topics["gap"].sum()),
-        compared=len(drift),
-        drifted=int(drift["drifted"].sum()),
+        tested=topics["growth"].count(),
+        **{trend: clearest(topics, trend)["topic"].to_list() for trend in (GROWING, FADING)},
+        gaps=gaps["topic"].to_list(),
     )
 
 

@@ -24,6 +24,8 @@ _CHANCE = 0.0002
 _SWEEPING_SHARE, _SWEEPING_TOPICS = 1 / 3, 4
 _STAYING = 0.6
 """At a break, the topics that jump are found in lasting journals less than so often as others."""
+_WIDE_BREAK = 0.1
+"""Where this share of the topics move, none of them is given the benefit of the doubt."""
 _TOUCHED_SHARE = 0.05
 
 
@@ -111,7 +113,9 @@ def find_stretches(counts: Counts) -> Stretches:
             jumped |= is_exported & falls(counts.by_topic) & falls(counts.by_topic, totals=totals)
             moved |= falls(counts.by_topic, factor=_MOVE)
         if jumped.any():
-            moved = (moved | jumped) & _change_in_lasting_sources(counts, before, after)
+            moved |= jumped
+            if moved.mean() < _WIDE_BREAK:
+                moved &= _change_in_lasting_sources(counts, before, after)
             own, beside = moved[counts.topic], np.concatenate([before, after])
             touched = counts.by_year(counts.source[own], len(source_cuts), own)[:, beside].sum(1)
             source_cuts[:, year] |= touched > _TOUCHED_SHARE * counts.by_source[:, beside].sum(1)

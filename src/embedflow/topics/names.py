@@ -1,5 +1,6 @@
 """Names for groups of articles, from the phrases that set their titles apart."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -20,6 +21,7 @@ _FILLERS = """
     analysis approach based case effect effects evidence impact impacts implications influence
     insights new perspective perspectives research results role studies study use using
 """.split()  # noqa: SIM905
+_LOOSE_ENDS = re.compile(rf"^(?:(?:{'|'.join(_FILLERS)}) )?of | of$")
 
 
 def are_readable(words: pl.Series) -> np.ndarray:
@@ -43,6 +45,8 @@ def telling_phrases(
     is_telling = are_readable(words) & ~words.is_in(_FILLERS).to_numpy()
     uses = texts.mapped(np.where(is_telling, stem_of, -1)).counts(stem_of.max() + 1).sign()
     overall = uses.sum(axis=0) / len(texts)
+    joining_stem_of = stem_of.copy()
+    joining_stem_of[(words == "of").to_numpy()] = uses.shape[1]  # as in "Internet of Things"
     for group in range(n_groups):
         members = np.flatnonzero(groups == group)
         share = uses[members].sum(axis=0) / max(len(members), 1)
@@ -50,15 +54,15 @@ def telling_phrases(
         scores = share[used] * np.log(share[used] / overall[used])
         own = texts.take(members)
         tokens = np.insert(own.values, own.offsets, -1)
-        own_stems = np.where(tokens >= 0, stem_of[tokens], -1)
+        own_stems = np.where(tokens >= 0, joining_stem_of[tokens], -1)
         phrases, taken = list[str](), set[str]()
         for stem in used[np.lexsort((-share[used], -scores))][: 4 * _PHRASES]:
             places = _widened(np.flatnonzero(own_stems == stem)[:, None], own_stems)
             ((commonest, _),) = Counter(map(tuple, tokens[places].tolist())).most_common(1)
-            phrase = words.gather(list(commonest)).to_list()
-            roots = {word.removesuffix("s")[:_ROOT_LETTERS] for word in phrase}
+            phrase = _LOOSE_ENDS.sub("", " ".join(words.gather(list(commonest))))
+            roots = {word.removesuffix("s")[:_ROOT_LETTERS] for word in phrase.split()} - {"of"}
             if not roots & taken:
-                phrases.append(" ".join(phrase))
+                phrases.append(phrase)
                 taken |= roots
         yield phrases[:_PHRASES]
 

@@ -28,6 +28,12 @@ def write_tables(folder: Path, **tables: pl.DataFrame) -> None:
         write_csv(rounded, folder / f"{name}.csv")
 
 
+def clearest(topics: pl.DataFrame, trend: str) -> pl.DataFrame:
+    """The growing or fading ones, by the bound nearer to zero: a small topic's estimate is wild."""
+    bound = -pl.col("growth_low") if trend == GROWING else pl.col("growth_high")
+    return topics.filter(trend=trend).sort(bound, maintain_order=True)
+
+
 class Topics(Output):
     """A topic's number is its row."""
 

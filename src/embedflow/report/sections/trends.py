@@ -23,7 +23,7 @@ from embedflow.report.document import (
 )
 from embedflow.report.results import Results
 from embedflow.report.wording import counted, listed
-from embedflow.topics.tables import FADING, GROWING, NO_CLEAR_TREND
+from embedflow.topics.tables import FADING, GROWING, NO_CLEAR_TREND, clearest
 
 _LINES = 6
 _AT_EACH_END = 8
@@ -93,11 +93,7 @@ def _growth(results: Results, topics: pl.DataFrame) -> Part:
         "topics are tested at once, so one is called growing or fading only on stronger evidence "
         "than its 95% interval, to which earlier years can add. A trend is no forecast.",
     )
-    # By the bound nearer to zero, since a small topic's estimate can be wild.
-    ends = {
-        GROWING: tested.filter(trend=GROWING).sort("growth_low", descending=True),
-        FADING: tested.filter(trend=FADING).sort("growth_high"),
-    }
+    ends = {trend: clearest(tested, trend) for trend in (GROWING, FADING)}
     part += [
         _growth_finding(ends, len(tested), first, last),
         method,
@@ -177,7 +173,8 @@ def _rates(tested: pl.DataFrame) -> Chart:
     return Chart(
         name="topic-growth",
         title="The topics that change most",
-        caption="Lines are 95% intervals.",
+        caption="Lines are 95% intervals. Chance could explain the grey ones, or their trend "
+        "has turned.",
         x=Axis(label="Change a year in the share within journals", percent=True),
         series=[
             Series(
