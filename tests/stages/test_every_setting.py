@@ -70,7 +70,7 @@ FIRST_TO_RERUN = {
     "studies.trend_years": (5, "trends"),
     "studies.portfolio": (A_FILE, "overlap"),
     "studies.competitors": (1, "overlap"),
-    "studies.seed": (1, "costs, rank paragraphs, rank citations, topics, landscape"),
+    "studies.seed": (1, "costs, rank paragraphs, rank citations, topics"),
 }
 GENSIM_ONLY = {"vectors.architecture": "cbow", "vectors.negative": 5}
 RERUN_NOTHING = {

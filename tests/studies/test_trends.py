@@ -176,6 +176,20 @@ def test_titles_alone_give_topics_and_no_more(tmp_path):
         trends.portfolios  # noqa: B018
 
 
+def test_a_chinese_corpus_gets_chinese_topics(tmp_path):
+    themes = ["量子计算", "土壤侵蚀"]
+    titles = [f"{themes[n % 2]} {n}" for n in range(40)]
+    trends = trends_of(pl.DataFrame({"title": titles}), tmp_path, **{"studies.topics": 2}).trends()
+    assert sorted(trends.topics["topic"]) == sorted(themes)
+
+
+def test_a_portfolio_of_unknown_journals_is_refused(run, request_, tmp_path):
+    (tmp_path / "ours.txt").write_text("No Such Journal\n")
+    settings = load_settings(overrides={"studies.portfolio": tmp_path / "ours.txt"})
+    with pytest.raises(InputError, match=r"studies\.portfolio names no journal.*No Such Journal"):
+        run_in_process(replace(request_, settings=settings))
+
+
 def test_a_few_unrelated_records_are_refused(tmp_path):
     records = pl.DataFrame({"title": ["Moss on roofs", "Voting in Peru", "Quark masses"]})
     with pytest.raises(InputError, match="too few words in common"):

@@ -9,6 +9,7 @@ import polars as pl
 
 from embedflow.corpus.articles import Selected
 from embedflow.engine.stage import Job
+from embedflow.errors import InputError
 from embedflow.finder.filters import JournalFilter
 from embedflow.finder.folder import FinderFolder
 from embedflow.studies.trends import articles_with_topics, summed
@@ -96,7 +97,10 @@ def _with_mixes(job: Job, competitors: pl.DataFrame) -> _Journals:
     every, topics = Selected.of(job).journals(), Topics.of(job).table()["topic"]
     in_portfolio, notes = np.zeros(len(every), bool), list[str]()
     if "portfolio" in job.files:
-        listed = JournalFilter(table=job.file("portfolio")).select(every)
+        try:
+            listed = JournalFilter(table=job.file("portfolio")).select(every)
+        except InputError as error:
+            raise InputError(f"studies.portfolio names no journal of the corpus. {error}") from None
         in_portfolio[listed.journals], notes = True, list(listed.notes)
     cells = summed(articles_with_topics(job).drop_nulls("journal"), "journal", "topic")
     cells = cells.filter(pl.sum("articles").over("journal") >= FEWEST_IN_A_MIX)

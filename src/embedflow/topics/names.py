@@ -22,11 +22,17 @@ _FILLERS = """
     insights new perspective perspectives research results role studies study use using
 """.split()  # noqa: SIM905
 _LOOSE_ENDS = re.compile(rf"^(?:(?:{'|'.join(_FILLERS)}) )?of | of$")
+_PAIRS_OVERLAP = re.compile("([\u3040-\u9fff]) \\1")
+"""Chinese and Japanese are cut into pairs of characters, each of which starts as the last ends."""
 
 
 def are_readable(words: pl.Series) -> np.ndarray:
     """Whether each word means something alone, as a number or one or two letters do not."""
-    return words.str.contains(r"^\p{L}{3}").fill_null(False).to_numpy()
+    return (
+        words.str.contains(r"^(?:\p{L}{3}|[\p{Han}\p{Katakana}\p{Hangul}]{2})")
+        .fill_null(False)
+        .to_numpy()
+    )
 
 
 def naming_texts(corpus: TokenCorpus, articles: np.ndarray) -> Ragged:
@@ -62,7 +68,7 @@ def telling_phrases(
             phrase = _LOOSE_ENDS.sub("", " ".join(words.gather(list(commonest))))
             roots = {word.removesuffix("s")[:_ROOT_LETTERS] for word in phrase.split()} - {"of"}
             if not roots & taken:
-                phrases.append(phrase)
+                phrases.append(_PAIRS_OVERLAP.sub(r"\1", phrase))
                 taken |= roots
         yield phrases[:_PHRASES]
 

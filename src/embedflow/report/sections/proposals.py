@@ -97,9 +97,9 @@ def _citations(results: Results) -> Part:
     method = Text(
         heading="A citation-aware embedding",
         text="A simplified linked document embedding: beside a text's mean word vector stands "
-        f"one for the works that it cites. {facts['works']:,} works are cited by two or more "
-        f"training articles, and {facts['linked']:.0%} of the test articles cite one of them. It "
-        "is the model lde in the table of content models.",
+        f"one for the works that it cites. It uses {facts['works']:,} works that two or more "
+        f"training articles cite, and {facts['linked']:.0%} of the test articles cite one of them. "
+        "It is the model lde in the table of content models.",
     )
     return _judged(results, "lde", "Vectors that learn from citations", method, "citation-gains")
 
