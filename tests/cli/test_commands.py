@@ -34,7 +34,7 @@ def test_result_files_have_their_columns(demo_run, name, columns):
 
 def test_metrics_has_the_papers_sixteen_rows_and_the_finder(demo_run):
     fields = pl.read_csv(demo_run.out / "metrics.csv")["field"].value_counts()
-    assert dict(fields.iter_rows()) == {"title": 8, "abstract": 8, "both": 1}
+    assert dict(fields.iter_rows()) == {"title": 8, "abstract": 8, "both": 2}
 
 
 @pytest.mark.parametrize("verb", VERBS)
@@ -78,7 +78,7 @@ def test_a_small_corpus_is_told_what_it_can_and_cannot_give(tmp_path, capsys):
     assert "Left out: the keyword study. No article has keywords." in printed
     assert "With so few test articles" in printed
     assert "ingest (3 files)" in printed
-    assert "The finder cannot be judged on" in (run.out / "report.html").read_text("utf-8")
+    assert "No forecast can rest on" in (run.out / "report.html").read_text("utf-8")
 
 
 def test_an_unchanged_rerun_loads_no_heavy_library(demo_corpus, demo_run, tmp_path):

@@ -29,6 +29,12 @@ def runs(tmp_path_factory):
     """A run, and one in which the test articles have swapped their journals."""
     folder = tmp_path_factory.mktemp("rankers")
     articles = generate(500, journals=6).drop("issn", "publisher")
+    # A citation of a test article would rightly follow it to its swapped journal.
+    cited = [
+        [f"Author {n % 9}, 2010, {articles['journal'][k]}, V1, P{n % 9}" for k in (n, n // 2)]
+        for n in range(len(articles))
+    ]
+    articles = articles.with_columns(references=pl.Series(cited))
     request = new_request(
         [folder / "a.parquet"], SETTINGS, ["all"], folder / "ws", until=["metrics"]
     )

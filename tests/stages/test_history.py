@@ -184,7 +184,10 @@ def test_results_of_other_articles_stay_and_are_named_as_such(project, command, 
     project.articles[300:].write_parquet(project.inputs / "c.parquet")
     second = project.run(only=["keywords"], out=out)
     assert results(out)["metrics.csv"] == before["metrics.csv"]
-    assert "on other articles than this one: journal_facts.csv, journal_map" in second.notices[0]
+    assert (
+        "on other articles than this one: forecast.csv, journal_facts.csv, journal_map"
+        in second.notices[0]
+    )
     earlier = pl.read_csv(out / "earlier_results.csv")
     assert earlier.filter(file="metrics.csv").row(0) == ("metrics.csv", first.id, "no")
 

@@ -105,7 +105,7 @@ class Citing:
     """Of the corpus's references, those whose source is known."""
 
     def suits(self, cited: Cited) -> np.ndarray:
-        """What was fitted on bare ids, as OpenAlex gives them, misreads a list that names journals."""
+        """What was fitted on bare ids, such as OpenAlex's, misreads a list that names journals."""
         named = cited.where(cited.source != 0).lengths
         return named <= (self.named_share + _MOST_MORE_NAMED) * cited.lengths
 
