@@ -47,6 +47,8 @@ class Stage:
     """The files of its artifact that users are given."""
     on_worker: bool = False
     """It holds tables of the whole corpus and spreads no work, so a cluster's worker builds it."""
+    duration: int = 1
+    """Roughly, in the times of a quick stage. The longest chains of stages start first."""
     each: Literal["file", "shard"] | None = None
     """Built and cached once for each input file or bundle of small ones, or for each shard of the
     stage that it needs."""

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -75,7 +75,7 @@ def _products(
 def index_articles(
     terms: Terms, blocks: Iterable[Texts], journal: np.ndarray, scratch: Path
 ) -> ArticleIndex:
-    features = (terms.weigh(texts)[0] for texts in blocks)
+    features = (terms.weigh(replace(texts, stems_only=True))[0] for texts in blocks)
     return index_features(features, terms.is_stem, journal, scratch)
 
 

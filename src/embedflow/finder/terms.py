@@ -62,6 +62,7 @@ class Texts:
     abstracts: Ragged
     stem_of: np.ndarray
     """The stem id of each word id; negative for a function word."""
+    stems_only: bool = False
 
     @property
     def lengths(self) -> np.ndarray:
@@ -85,6 +86,7 @@ class Texts:
             (titles.values, abstracts.values),
             (self.stem_of.take(titles.values), self.stem_of.take(abstracts.values)),
             (titles.offsets, abstracts.offsets),
+            self.stems_only,
         )
 
 
@@ -174,7 +176,7 @@ _Fields = tuple[np.ndarray, np.ndarray]
 
 
 @kernel()
-def _count(words: _Fields, stems: _Fields, bounds: _Fields) -> Counted:
+def _count(words: _Fields, stems: _Fields, bounds: _Fields, stems_only: bool) -> Counted:
     offsets = np.zeros(len(bounds[0]), np.int64)
     keys = np.empty(4 * len(words[0]) + 3 * len(words[1]), np.int64)
     counts = np.zeros(len(keys), np.int32)
@@ -186,8 +188,8 @@ def _count(words: _Fields, stems: _Fields, bounds: _Fields) -> Counted:
             for i in range(bounds[field][text], stop):
                 head = np.int64(word[i]) << 33
                 keys[last] = head | ALONE
-                last += 1
-                if i + 1 < stop:
+                last += not stems_only
+                if i + 1 < stop and not stems_only:
                     keys[last] = head | (FOLLOWED_BY + word[i + 1])
                     last += 1
                 if stem[i] >= 0:

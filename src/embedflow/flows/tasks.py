@@ -85,11 +85,12 @@ def _direct_edges(stages: list[Stage]) -> dict[str, set[str]]:
 
 
 def _chain_lengths(stages: list[Stage]) -> dict[str, int]:
-    """The longest chain of stages that waits for each. Those with long chains go first."""
+    """The duration of the longest chain that each stage begins. Long chains go first."""
     lengths = {stage.name: 0 for stage in stages}
     for stage in reversed(stages):
+        lengths[stage.name] += stage.duration
         for other in stage.upstream:
-            lengths[other] = max(lengths[other], lengths[stage.name] + 1)
+            lengths[other] = max(lengths[other], lengths[stage.name])
     return lengths
 
 

@@ -318,6 +318,7 @@ def _finder() -> list[Stage]:
             settings=(*_FITTING, *chosen, "finder.suggest_ended"),
             study="finder",
             on_worker=True,
+            duration=25,
             title="the journal finder",
             answers=True,
         ),
@@ -346,6 +347,7 @@ def _finder() -> list[Stage]:
             needs=(*reading, "split"),
             settings=(*_FITTING, "split.test_from_year"),
             on_worker=True,
+            duration=20,
         ),
         Stage(
             "rank finder",
