@@ -61,5 +61,5 @@ def test_affinity_finds_a_pairing_that_cosine_cannot_see():
     keywords = np.roll(texts, 1, axis=1) + 0.3 * random.normal(size=texts.shape)
     affinity = Affinity.fit(keywords[20:], texts[20:])
     for row in range(20):
-        signals = affinity.features(keywords[:20], texts[row])
+        signals = affinity.features(keywords[:20], texts, np.full(20, row))
         assert [values.argmax() for values in signals.values()] == [row, row]
