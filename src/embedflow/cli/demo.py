@@ -20,24 +20,25 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def execute(arguments: Namespace) -> None:
-    from embedflow.corpus.demo import generate
-    from embedflow.files import replaced
+    from embedflow.corpus import showcase
+    from embedflow.stages.graph import DEFAULT_STUDIES
     from embedflow.store.workspace import Workspace
 
-    workspace = Workspace(arguments.workspace)
-    workspace.create()
-    articles = generate()
-    corpus = workspace.path / "synthetic-articles.parquet"
-    with replaced(corpus) as path:
-        articles.write_parquet(path)
-    print("A synthetic corpus: its articles, journals and publishers are generated.")
-    out = arguments.out or workspace.path / "results"
-    run.execute(Namespace(**vars(arguments) | {"inputs": [corpus], "only": None, "out": out}))
+    Workspace(arguments.workspace).create()
+    folder = arguments.workspace.expanduser()
+    showcase.write_showcase(folder)
+    print("A synthetic corpus: its articles, journals, publishers and facts are generated.")
+    request = {
+        "inputs": [folder / showcase.CORPUS, folder / showcase.FACTS],
+        "only": ",".join([*DEFAULT_STUDIES, "trends"]),
+        "out": arguments.out or folder / "results",
+    }
+    run.execute(Namespace(**vars(arguments) | request))
 
-    place = shlex.join(["--workspace", str(arguments.workspace)])
-    print("\nNow try:")
     # After `make demo` the command is not on the path.
     beside_python = os.path.relpath(Path(sys.executable).with_name("embedflow"))
-    program = "embedflow" if shutil.which("embedflow") else shlex.quote(beside_python)
-    print(f"  {program} recommend {place} --title {shlex.quote(articles['title'][0])}")
-    print(f"  {program} app {place}")
+    program = "embedflow" if shutil.which("embedflow") else beside_python
+    manuscript, submissions = str(folder / showcase.MANUSCRIPT), str(folder / showcase.SUBMISSIONS)
+    print("\nNow try these, and drop the manuscript on the app's page:")
+    for words in (["recommend", manuscript], ["scope", submissions], ["app"]):
+        print(f"  {shlex.join([program, *words, '--workspace', str(folder)])}")

@@ -143,7 +143,7 @@ _TEST_DOI_PREFIX = "10.5555"  # set aside for examples: resolves to no real arti
 
 
 @dataclass(frozen=True)
-class _Topic:
+class Topic:
     name: str
     field: str
     subjects: list[str]
@@ -170,6 +170,11 @@ def generate(articles: int = 3000, journals: int = 24, seed: int = 0) -> pl.Data
     Journals differ in size and taste, and each also publishes on its neighbours' topics, so that
     no model can be right every time. A few keyword lists are missing, off topic or repetitive.
     """
+    return with_references(*drafts(articles, journals, seed), random.Random(seed))
+
+
+def drafts(articles: int, journals: int, seed: int) -> tuple[list[dict[str, Any]], list[Topic]]:
+    """The articles without their references, and the topic of each."""
     rng = random.Random(seed)
     topics = _read_topics()
     outlets = [_journal(number, topics, rng) for number in range(journals)]
@@ -198,14 +203,13 @@ def generate(articles: int = 3000, journals: int = 24, seed: int = 0) -> pl.Data
                 "origin": ORIGIN,
             }
         )
-    _add_references(rows, themes, random.Random(seed))
-    return pl.DataFrame(rows, {column: ARTICLE[column] for column in rows[0]})
+    return rows, themes
 
 
-def _read_topics() -> list[_Topic]:
+def _read_topics() -> list[Topic]:
     text = files("embedflow.corpus").joinpath("demo_topics.toml").read_text("utf-8")
     return [
-        _Topic(
+        Topic(
             field=field["name"],
             **topic,
             **{key: field[key] for key in ("methods", "settings", "units", "index_terms")},
@@ -215,7 +219,7 @@ def _read_topics() -> list[_Topic]:
     ]
 
 
-def _journal(number: int, topics: list[_Topic], rng: random.Random) -> _Journal:
+def _journal(number: int, topics: list[Topic], rng: random.Random) -> _Journal:
     lap, position = divmod(number, len(topics))
     home = topics[position]
     series, house = divmod(lap, len(HOUSES))
@@ -243,7 +247,7 @@ def _issn(number: int) -> str:
 
 
 def _slots(
-    topic: _Topic, journal: _Journal, topics: list[_Topic], rng: random.Random
+    topic: Topic, journal: _Journal, topics: list[Topic], rng: random.Random
 ) -> dict[str, str]:
     slots = {
         "topic": topic.name.lower(),
@@ -289,7 +293,7 @@ def _abstract(slots: dict[str, str], rng: random.Random) -> str:
     )
 
 
-def _author_keywords(slots: dict[str, str], topics: list[_Topic], rng: random.Random) -> list[str]:
+def _author_keywords(slots: dict[str, str], topics: list[Topic], rng: random.Random) -> list[str]:
     if rng.random() < 0.06:
         return []
     apt = [slots[slot] for slot in ("subject", "factor", "outcome", "method", "topic", "outcome2")]
@@ -303,7 +307,7 @@ def _author_keywords(slots: dict[str, str], topics: list[_Topic], rng: random.Ra
     return list(dict.fromkeys(keywords))
 
 
-def _index_keywords(slots: dict[str, str], topic: _Topic, rng: random.Random) -> list[str]:
+def _index_keywords(slots: dict[str, str], topic: Topic, rng: random.Random) -> list[str]:
     if rng.random() < 0.12:
         return []
     specific = [slots[slot] for slot in ("subject", "factor", "factor2", "outcome", "method")]
@@ -312,7 +316,9 @@ def _index_keywords(slots: dict[str, str], topic: _Topic, rng: random.Random) ->
     return sorted(set(terms))
 
 
-def _add_references(rows: list[dict[str, Any]], topics: list[_Topic], rng: random.Random) -> None:
+def with_references(
+    rows: list[dict[str, Any]], topics: list[Topic], rng: random.Random
+) -> pl.DataFrame:
     """As Web of Science writes them: earlier articles of the topic or the journal, and books."""
     citable: dict[str, list[str]] = defaultdict(list)
     for row, topic in sorted(zip(rows, topics, strict=True), key=lambda pair: pair[0]["year"]):
@@ -329,3 +335,4 @@ def _add_references(rows: list[dict[str, Any]], topics: list[_Topic], rng: rando
         as_cited = f"{rng.choice(SURNAMES)} B, {row['year']}, {source}, {place}{doi}"
         for shelf in shelves:
             shelf.append(as_cited)
+    return pl.DataFrame(rows, {column: ARTICLE[column] for column in rows[0]})
