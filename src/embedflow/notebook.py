@@ -24,7 +24,9 @@ class Tabular:
             for name, value in _row(self).items()
             if name not in lists and value is not None
         ]
-        tables = (_html(map(_row, records), name) for name, records in lists.items())
+        tables = (
+            _html(map(_row, records), name.replace("_", " ")) for name, records in lists.items()
+        )
         return "".join([_html(plain), *tables])
 
 
@@ -87,9 +89,7 @@ def _html(records: Iterable[dict[str, Any]], caption: str = "") -> str:
     names = [name for name in rows[0] if any(row[name] is not None for row in rows)] if rows else []
     head = "".join(f"<th>{escape(name.replace('_', ' '))}</th>" for name in names)
     body = "".join(f"<tr>{''.join(_cell(row[name]) for name in names)}</tr>" for row in rows)
-    title = (
-        f"<caption>{escape(caption.replace('_', ' ').replace('to frame', 'to_frame'))}</caption>"
-    )
+    title = f"<caption>{escape(caption)}</caption>"
     # The class keeps Jupyter from reading dollar signs as mathematics.
     return f'<table class="tex2jax_ignore">{title}<thead><tr>{head}</tr></thead>{body}</table>'
 

@@ -5,6 +5,7 @@ import pandas as pd
 import polars as pl
 import pytest
 
+from embedflow.corpus.journals import did_you_mean
 from embedflow.errors import InputError
 from embedflow.finder.filters import JournalFilter
 from embedflow.finder.finder import Finder
@@ -129,6 +130,9 @@ def test_a_list_without_a_real_chance_is_not_passed_off_as_a_match(finder, unsee
 def test_a_refusal_gives_its_reason_and_the_nearest_journals_without_chances(finder, unseen):
     german = finder.recommend(UNRELATED["german"])
     assert "language" in german.reason
+    title, abstract = text_of(unseen)
+    bilingual = finder.recommend(title, " ".join([abstract, *[UNRELATED["german"]] * 10]))
+    assert "If that is a translation, leave it out" in bilingual.reason
     cooking = finder.recommend(UNRELATED["recipe"])
     assert "another subject" in cooking.reason
     assert cooking.nearest
@@ -141,6 +145,8 @@ def test_an_unknown_journal_is_refused_with_the_nearest_name(finder):
     name = finder.journals["journal"][0]
     with pytest.raises(InputError, match=f"Did you mean {name}"):
         finder.competitors(f"x{name}")
+    names = ["Acta Archaeologica", "Open Archaeology", "Journal of Archaeological Science"]
+    assert did_you_mean("J. Archaeol. Sci.", names) == f" Did you mean {names[2]}?"
 
 
 def test_an_export_answers_alike_and_overwrites_nothing(finder, unseen, tmp_path):

@@ -108,6 +108,20 @@ def test_no_fragment_or_long_shot_is_suggested(auditor, abstract):
     assert not any(piece in shown for piece in ("simi", "larity", "600"))
 
 
+def test_no_part_of_a_web_address_is_suggested(auditor, abstract):
+    def suggested(ending):
+        found = auditor.audit(f"{abstract} {ending}", suggestions=30).suggestions
+        return " ".join(one.keyword.lower() for one in found)
+
+    assert "zeolite" in suggested("See zeolite-catalysts and zeolite-catalysts.")
+    assert "zeolite" not in suggested("See https://example.org/zeolite-catalysts/zeolite-catalysts")
+
+
+def test_an_english_text_with_a_translation_is_not_called_foreign(auditor, abstract):
+    (notice,) = auditor.audit(" ".join([abstract, *[SPANISH] * 5]), KEYWORDS).notices
+    assert "perhaps those of a translation" in notice
+
+
 def test_it_says_when_the_text_is_not_english(auditor):
     audit = auditor.audit(SPANISH, KEYWORDS)
     assert "not in English (it looks like Spanish)" in audit.notices[0]

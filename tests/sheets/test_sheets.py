@@ -105,8 +105,14 @@ def test_a_csv_opens_in_the_excel_that_saved_it(rows, ask, tmp_path):
     saved = csv_rows(tmp_path / "out.csv", ";")
     rows[6][5] = "'=1+1"
     assert [row[:6] for row in saved] == rows
-    assert saved[1][6:] == ["answer", "needs attention", "journal 1", "chance 1"]
+    assert saved[1][6:] == ["answer", "needs attention", "journal 1", "chance 1", "facts 1"]
     assert saved[2][9].startswith("0,")
+    assert saved[2][10].startswith("ISSN 9900-")
+
+
+def test_a_row_without_text_goes_by_its_own_id(articles, ask, tmp_path):
+    save_csv(tmp_path / "in.csv", [["id", "title"], ["MS-1", articles[0][0]], ["MS-2", ""]])
+    assert "MS-2\n    Not read: no title or abstract." in ask("recommend", "in.csv")
 
 
 def test_results_with_accents_are_marked_as_utf_8(tmp_path):
@@ -145,7 +151,7 @@ def test_a_workbook_keeps_its_formats_formulas_and_other_sheets(articles, ask, t
         assert sheet["B2"].font.italic
         assert [sheet[cell].number_format for cell in ("E3", "I3")] == ["0.00", "0.0%"]
         table = sheet.tables[sheet.title]
-        assert (table.ref, table.column_names[-1]) == ("B2:I3", "chance 1")
+        assert (table.ref, table.column_names[-1]) == ("B2:J3", "facts 1")
     assert openpyxl.load_workbook(tmp_path / "out.xlsx", data_only=True)["May"]["E3"].value == 42
 
     ask("recommend", "in.xlsx", "--top=1", "--out", "out.csv")

@@ -24,7 +24,7 @@ class Batch:
     articles: pl.DataFrame
     """The article schema, `file` and `record` (counted from 0 and 1), `format` and `mapped`."""
     skipped: pl.DataFrame
-    """file, record, reason and format."""
+    """file, record, reason, format and id."""
 
 
 @dataclass
@@ -56,7 +56,9 @@ class Reading:
             )
             done += len(frame)
             faulty = records["fault"].is_not_null()
-            skipped = records.filter(faulty).select("file", "record", "format", reason="fault")
+            skipped = records.filter(faulty).select(
+                "file", "record", "format", "id", reason="fault"
+            )
             yield Batch(records.filter(~faulty).drop("fault"), skipped)
 
     def _records(self, starts: list[int]) -> Iterator[Record]:
@@ -113,7 +115,7 @@ def ingest(
         for written in folder.glob("*.parquet"):
             written.unlink()
     else:
-        pl.concat(skipped).drop("format").rechunk().write_parquet(folder / "skipped.parquet")
+        pl.concat(skipped).drop("format", "id").rechunk().write_parquet(folder / "skipped.parquet")
     return {
         "records": sum(own.total() for own in formats),
         "parts": parts,

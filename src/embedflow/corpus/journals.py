@@ -17,6 +17,7 @@ from embedflow.numerics import DisjointSets
 # A place in brackets, or a subtitle as PubMed writes it. "Name: Section" is another journal.
 _QUALIFIER = r" ?\(.*| [:=] .*"
 _SUBTITLE = re.compile(r"^the|^an|journal|revi(?:ew|sta)|revue|zeitschrift|quarterly|.{26}")
+_TELLING_WORD = re.compile(r"\b(?!(?:of|the|and|in|for|on)\b)\w+")
 _LONGEST_NAME = 300
 _Counts = dict[str, Counter[str]]
 
@@ -188,5 +189,20 @@ def journal_rows(journals: pl.DataFrame, entries: pl.Series) -> pl.Series:
 def did_you_mean(name: str, choices: Iterable[str]) -> str:
     typed, by_folded = name[:_LONGEST_NAME].lower(), {each.lower(): each for each in choices}
     containing = sorted((each for each in by_folded if typed and typed in each), key=len)
-    nearest = containing[:3] or get_close_matches(typed, by_folded, n=3)
+    nearest = (
+        containing[:3]
+        or _abbreviated(typed, by_folded)[:3]
+        or get_close_matches(typed, by_folded, n=3)
+    )
     return f" Did you mean {' or '.join(by_folded[each] for each in nearest)}?" if nearest else ""
+
+
+def _abbreviated(typed: str, names: Iterable[str]) -> list[str]:
+    """Those for which it may stand, as "j archaeol sci" does."""
+    starts = _TELLING_WORD.findall(typed)
+    return [
+        name
+        for name in names
+        if len(words := _TELLING_WORD.findall(name)) == len(starts) > 0
+        and all(map(str.startswith, words, starts))
+    ]

@@ -287,7 +287,10 @@ class Finder:
         # Too few words tell no language, unless it is by their script.
         is_telling = text.str.contains(r"^(?:\S+\s+){8}|[\p{L}&&\P{Latin}]{4}").item()
         languages = {None, *self._folder.description["languages"]}
-        if not passed[LANGUAGE] or (is_telling and detected(text).item() not in languages):
+        language = detected(text).item() if is_telling else None
+        if not passed[LANGUAGE] and language == "en":
+            return "Much of the text is not English. If that is a translation, leave it out."
+        if not passed[LANGUAGE] or language not in languages:
             return "The text is not in the language of the corpus's articles."
         if not batch.said.has_terms[row]:
             return "None of its words is in the corpus's articles."

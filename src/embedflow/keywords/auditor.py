@@ -252,6 +252,8 @@ class Auditor:
             return "the corpus has too few keyword lists to learn from"
         if not score["text_words"]:
             return "there is no text"
+        if not score["is_legible"] and score["language"] == "en":
+            return "the corpus lacks too many of the text's words, perhaps those of a translation"
         if not score["is_legible"]:
             return "the corpus does not know the text's language, or too many of its words"
         return "the text is too short" if score["text_words"] < MIN_JUDGED_WORDS else None

@@ -23,6 +23,7 @@ _MOST_TEXT_WORDS = 3_000
 _MOST_ABSENT = 60
 _JOINING = ["of", "and"]
 _FIGURE, _SHORT_NAME = r"^[0-9]", r"^[0-9]{1,2}[a-z]$"  # "600x600", but "3d" and "16s"
+_ADDRESS = re.compile(r"(?:https?://|www\.)\S+")
 
 WEIGHTS_FILE = Path(__file__).with_name("suggestion_weights.json")
 """Written by `python -m benchmarks.keywords_fit`."""
@@ -208,6 +209,7 @@ def propose(
     given_stems = given.mapped(lexicon.stem_of)
     taken = [set(given_stems[row].tolist()) for row in range(len(given))]
     names = [Name.of(words) for words in lexicon.spelled(given)]
+    unwanted = _only_in_addresses(written) if speller else set()
     chosen: list[Proposal] = []
     for place in np.argsort(-scores, kind="stable"):
         if len(chosen) == n or chances[place] < least:
@@ -221,11 +223,20 @@ def propose(
             continue
         keyword, words = _wording(found, int(place), encoded, written, vocabulary)
         name = Name.of(words)
-        if not any(map(name.repeats, names)):
+        if unwanted.isdisjoint(words) and not any(map(name.repeats, names)):
             chosen.append(Proposal(keyword, words, round(float(chances[place]), 3), bool(in_text)))
             taken.append(stems)
             names.append(name)
     return chosen
+
+
+def _only_in_addresses(text: str) -> set[str]:
+    """The words that stand in web addresses alone, such as the name of an account."""
+    within, outside = (
+        set(re.findall(r"[^\W_]+", part.lower()))
+        for part in (" ".join(_ADDRESS.findall(text)), _ADDRESS.sub(" ", text))
+    )
+    return within - outside
 
 
 def _overlaps(stems: set[int], other: set[int]) -> bool:

@@ -1,10 +1,11 @@
 """Each question's answer as the cells of one row, and whether that row needs attention."""
 
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING, TypeAlias, cast
 
 from embedflow.finder.answers import Answer, Fit, Suggestion
+from embedflow.journals.facts.profile import in_words
 
 if TYPE_CHECKING:
     from embedflow.articles.search import Similar
@@ -12,6 +13,8 @@ if TYPE_CHECKING:
 
 AnyAnswer: TypeAlias = "Answer | Fit | Audit | Similar"
 Cell = str | int | float | None
+
+_in_words = lru_cache(maxsize=4096)(in_words)  # a batch names the same journals over and over
 
 
 class Chance(float):
@@ -45,6 +48,7 @@ def _recommended(answer: Answer) -> Reply:
     if not answer.good_match:
         return Reply("no good match", _unmatched(answer), {})
     cells = _listed(answer.journals, "journal {}", "chance {}")
+    cells |= {f"facts {each.rank}": _in_words(each.facts) for each in answer.journals}
     if answer.nothing_fits:
         return Reply("nothing fits", answer.reason, cells)
     return Reply("matched", None, cells)

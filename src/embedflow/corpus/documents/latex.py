@@ -189,8 +189,10 @@ def _references(
     elif len(cited) < 0.8 * len(keys):
         doubts.append(f"Its .bib file has only {len(cited)} of its {len(keys)} references.")
     elif project.lacking:
-        lacking = ", ".join(project.lacking[:5])
-        doubts.append(f"Its folder lacks {lacking}, so references may be missing.")
+        lacking = "”, “".join(project.lacking[:5])
+        doubts.append(
+            f"It inputs “{lacking}”, which its folder lacks, so references may be missing."
+        )
     return from_library, doubts
 
 

@@ -119,11 +119,12 @@ def _learn(known: dict[str, Any], row: Mapping[str, Any], source: str) -> None:
 
 
 def _notes(name: str, listed: JournalList, matches: Matches) -> list[str]:
-    used = len({row for rows in matches.rows.values() for row in rows})
+    unused = len(listed.rows) - len({row for rows in matches.rows.values() for row in rows})
+    rest = f"; {unused:,} of its {len(listed.rows):,} rows are not used" if unused else ""
     kind = "" if listed.source == name else f" ({listed.source})"
     notes = [
         f"{name}{kind}: {len(matches.rows) - matches.by_name:,} by ISSN and {matches.by_name:,} by "
-        f"name; {len(listed.rows) - used:,} of its {len(listed.rows):,} rows are not used."
+        f"name{rest}."
     ]
     if matches.namesakes:
         notes.append(

@@ -53,7 +53,8 @@ function rowsView({ columns, rows }) {
   function list(most) {
     keep("only attention", only.checked);
     const wanted = rows.map((row, at) => ({ ...row, number: at + 1 })).filter((row) => row.needs_attention || !only.checked);
-    const used = columns.map((_, at) => at).filter((at) => wanted.some((row) => row.cells[at]));
+    // The facts would triple each row's height here, so they are in the download alone.
+    const used = columns.map((_, at) => at).filter((at) => !columns[at].startsWith("facts ") && wanted.some((row) => row.cells[at]));
     const cells = wanted.slice(0, most).map((row) => [`${row.number}. ${row.title}`, ...used.map((at) => row.cells[at])]);
     const more = element("button", { type: "button", onclick: () => list(most + ROWS_AT_ONCE) }, `Show more (${counted(wanted.length - most, "row")} left)`);
     fill(view, wanted.length ? table("Answers", ["manuscript", ...used.map((at) => columns[at])], cells) : note("No row needs attention."), wanted.length > most && more);
