@@ -1,39 +1,31 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+START := EMBEDFLOW_VENV=$(VENV) $(PYTHON) start.py
 
 .PHONY: install demo test lint bench wheel-check constraints
 
-install: $(VENV)/.installed
+install demo:
+	$(START) $@
 
-$(BIN)/python:
-	$(PYTHON) -m venv $(VENV)
+test:
+	$(START) test $(ARGS)
 
-$(VENV)/.installed: pyproject.toml constraints.txt | $(BIN)/python
-	$(BIN)/python -m pip install --quiet -c constraints.txt -e .
-	touch $@
-
-$(VENV)/.installed-%: pyproject.toml constraints.txt | $(BIN)/python
-	$(BIN)/python -m pip install --quiet -c constraints.txt -e '.[$*]'
-	touch $@
-
-demo: install
-	$(BIN)/embedflow demo
-
-test: $(VENV)/.installed-dev
-	$(BIN)/python -m pytest -n 3 --dist loadgroup --no-loadscope-reorder $(ARGS)
-
-lint: $(VENV)/.installed-dev
+lint:
+	$(START) install dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 
 # make bench ARGS="path/to/corpus --only pipeline,vectors"
-bench: $(VENV)/.installed-bench
+bench:
+	$(START) install bench
 	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(BIN)/python -m benchmarks $(ARGS)
 
-wheel-check: $(VENV)/.installed-dev
+wheel-check:
+	$(START) install dev
+	$(BIN)/python .ci/check_platforms.py
 	$(BIN)/python .ci/check_wheel.py
 
 constraints:

@@ -25,6 +25,13 @@ def pytest_collection_modifyitems(items):
         item.add_marker(pytest.mark.xdist_group(group(item)))
 
 
+def pytest_runtest_setup(item):
+    if os.name == "nt" and item.get_closest_marker("unix"):
+        pytest.skip("needs Unix")
+    for mark in item.iter_markers("needs"):
+        pytest.importorskip(*mark.args)
+
+
 @pytest.fixture(scope="session")
 def shared():
     folder = Path(os.environ.get("EMBEDFLOW_SHARED", ROOT.parent / "shared"))

@@ -20,6 +20,7 @@ from embedflow.flows.launch import launch
 from embedflow.journals.ranks import Ranks
 from embedflow.journals.split import Split
 from embedflow.keywords.scores import KdrScores
+from embedflow.optional import require
 from embedflow.outputs import Output
 from embedflow.progress import ProgressDisplay
 from embedflow.settings.loading import load_settings
@@ -116,6 +117,7 @@ class Run:
 
     def vectors(self, *, stems: bool = False) -> "KeyedVectors":
         """The word vectors, which take and give words. With `stems`, as in `vectors.bin`."""
+        require("gensim", "Run.vectors()")
         from gensim.models import KeyedVectors
 
         from embedflow.articles.words import Words

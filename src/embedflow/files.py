@@ -1,12 +1,31 @@
 """Writing files so that a crash leaves either the old content or the new."""
 
+import gc
 import json
 import os
 import secrets
-from collections.abc import Iterator
-from contextlib import contextmanager
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
+
+Result = TypeVar("Result")
+
+_PAUSES = (0.01, 0.03, 0.1, 0.3, 1, 2) if os.name == "nt" else ()
+
+
+def patiently(action: Callable[[], Result]) -> Result:
+    """Windows will not move or delete what is open or mapped, nor open what is being replaced.
+
+    A reader or a virus scanner soon lets go, and so does an array that is garbage.
+    """
+    for seconds in _PAUSES:
+        with suppress(PermissionError):
+            return action()
+        gc.collect()
+        time.sleep(seconds)
+    return action()
 
 
 def sync(path: Path) -> None:
@@ -32,7 +51,7 @@ def replaced(path: Path, *, durable: bool = True) -> Iterator[Path]:
         yield temporary
         if durable:
             sync(temporary)
-        temporary.replace(path)
+        patiently(lambda: temporary.replace(path))
     finally:
         temporary.unlink(missing_ok=True)
 
@@ -45,7 +64,7 @@ def write_json(path: Path, value: Any, *, durable: bool = True) -> None:
 def read_json(path: Path) -> dict[str, Any]:
     """The file's object; empty if the file is missing or damaged."""
     try:
-        value = json.loads(path.read_bytes())
+        value = json.loads(patiently(path.read_bytes))
     except (FileNotFoundError, NotADirectoryError, ValueError):
         return {}
     return value if isinstance(value, dict) else {}

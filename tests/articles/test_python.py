@@ -91,6 +91,7 @@ def test_an_articles_vector_is_that_of_its_text(run, articles):
     np.testing.assert_allclose(vectors["vector"][:200].to_list(), expected, atol=1e-5)
 
 
+@pytest.mark.needs("gensim")
 def test_nearest_words_take_and_give_words(run, articles):
     vectors, stems = run.vectors(), run.vectors(stems=True)
     written = " ".join(articles["abstract"].drop_nulls()).lower()

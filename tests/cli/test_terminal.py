@@ -22,6 +22,7 @@ def test_an_error_holds_no_control_character():
     assert "Études" in message
 
 
+@pytest.mark.unix
 def test_a_command_prints_no_control_character(tmp_path, capsys):
     path = tmp_path / f"odd{STEERING}.csv"
     path.write_text("title,journal\nMoss on roofs,Roofs\n")

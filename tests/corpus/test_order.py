@@ -11,6 +11,7 @@ from embedflow.corpus.articles import ShardTexts
 from embedflow.corpus.convert import convert
 from embedflow.corpus.demo import generate
 from embedflow.engine.execution import run_in_process
+from embedflow.optional import is_installed
 from embedflow.settings.loading import load_settings
 from embedflow.settings.model import CorpusSettings
 from embedflow.stages.graph import DEFAULT_STUDIES, new_request
@@ -21,7 +22,8 @@ QUICK = {
     "tfidf.grid": ["1k/1k"],
     "studies.paragraph_epochs": 1,
 }
-STUDIES = (*DEFAULT_STUDIES, "paragraphs", "cutting", "lengths", "pairs", "landscape")
+STUDIES = (*DEFAULT_STUDIES, "cutting", "lengths", "pairs", "landscape")
+STUDIES += ("paragraphs",) if is_installed("gensim") else ()
 WITH_FILES_OR_TIMES = {"skipped.csv", "stages.csv", "metrics.csv", "report.html"}
 
 

@@ -60,5 +60,6 @@ def test_the_users_cloud_login_and_proxy_are_left_alone(user, first_run):
     assert [path.name for path in (user.folder / ".prefect").iterdir()] == ["profiles.toml"]
 
 
+@pytest.mark.unix
 def test_only_the_user_can_read_the_password(user, first_run):
     assert (user.folder / "home" / "prefect" / "password").stat().st_mode & 0o777 == 0o600

@@ -371,6 +371,7 @@ def restart(second_user, start_service):
     return again, killed, schedules
 
 
+@pytest.mark.unix
 def test_a_restart_keeps_what_the_ui_saved_and_blocks_no_refresh(restart, second_user):
     (again, killed, schedules), user = restart, second_user
     pipeline = again.deployment("pipeline")

@@ -21,7 +21,11 @@ SETTINGS = load_settings(
         "split.min_articles": 5,
     }
 )
-RANKERS = [stage.name for stage in graph(SETTINGS) if stage.name.startswith(RANKER_PREFIX)]
+RANKERS = [
+    stage.name
+    for stage in graph(SETTINGS)
+    if stage.name.startswith(RANKER_PREFIX) and not stage.unavailable
+]
 
 
 @pytest.fixture(scope="module")

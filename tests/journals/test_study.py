@@ -30,6 +30,7 @@ def study(articles, folder, **settings):
 
 @pytest.mark.parametrize("field", ["title", "abstract"])
 @pytest.mark.parametrize("model", ["tfidf-5k-5k", "embedding", "embedding-tfidf"])
+@pytest.mark.needs("gensim")
 def test_ranks_equal_a_plain_implementation(demo_run, model, field):
     corpus = TokenCorpus(demo_run.artifact("vocabulary").folder)
     sides = pl.read_parquet(demo_run.artifact("split").folder / "sides.parquet")

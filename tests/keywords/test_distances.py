@@ -77,6 +77,7 @@ def test_lists_that_cannot_be_scored_leave_their_neighbours_alone(sums):
 
 
 @pytest.mark.parametrize("cost", ["euclidean", "cosine"])
+@pytest.mark.needs("pyemd")
 def test_exact_distance_bounds_the_relaxed_one(cost):
     case = random_case(15)
     exact = run(kdr_sums, *case, distance="wmd", cost=cost)
@@ -85,6 +86,7 @@ def test_exact_distance_bounds_the_relaxed_one(cost):
     assert (relaxed < exact - 1e-3).any()
 
 
+@pytest.mark.needs("pyemd")
 def test_exact_distance_is_the_optimum_under_a_cost_that_is_no_metric():
     # Shifting both words one step is cheaper than leaving the shared one in place.
     angles = np.radians([0, 30, 60])

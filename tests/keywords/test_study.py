@@ -151,6 +151,7 @@ def test_a_changed_cost_reruns_only_what_it_shapes(run, articles, folder):
     assert (scores_of(changed)["numerator"] < scores_of(run)["numerator"]).all()
 
 
+@pytest.mark.needs("pyemd")
 def test_exact_distances_bound_the_relaxed_ones(articles, tmp_path):
     few = articles.head(30)
     relaxed = scores_of(keyword_run(few, tmp_path))
@@ -176,7 +177,9 @@ def test_against_the_full_text(articles, tmp_path):
     assert on_abstract.meaning == "No verdict: the manuscript has no full text."
 
 
-@pytest.mark.parametrize("source", ["fasttext", "file"])
+@pytest.mark.parametrize(
+    "source", [pytest.param("fasttext", marks=pytest.mark.needs("gensim")), "file"]
+)
 def test_other_vectors_answer_as_the_corpus_was_scored(source, articles, tmp_path):
     few, settings = articles.head(60), {"vectors.for_keywords": "fasttext", "vectors.epochs": 1}
     if source == "file":

@@ -7,7 +7,9 @@ from pathlib import Path
 import pytest
 
 from embedflow.engine.request import selected_stages
+from embedflow.settings.loading import load_settings
 from embedflow.settings.model import Settings, flattened
+from embedflow.stages.graph import graph
 
 A_FILE = Path(__file__)  # a plan only takes its digest
 EVERY_STUDY = {"only": ["all"], "until": ["report", "journal facts"]}
@@ -130,6 +132,8 @@ def test_the_tables_have_every_setting():
 @pytest.mark.parametrize("key", FIRST_TO_RERUN)
 def test_a_setting_reruns_what_depends_on_it(project, key):
     value, first = FIRST_TO_RERUN[key]
+    if any(stage.unavailable for stage in graph(load_settings(overrides={key: value}))):
+        pytest.skip("the table is that of an installation with gensim and pyemd")
     steps = project.plan({key: value}, **EVERY_STUDY)
     assert stages_in("will run", steps) == set(first.split(", "))
     below = set(first.split(", "))
@@ -145,6 +149,7 @@ def test_a_setting_that_shapes_no_result_reruns_nothing(project, key):
 
 
 @pytest.mark.parametrize("key", GENSIM_ONLY)
+@pytest.mark.needs("gensim")
 def test_gensims_own_settings_rerun_its_vectors(own_copy, key):
     project = own_copy
     project.run(GENSIM, until=["vectors"])

@@ -8,6 +8,7 @@ import embedflow
 from embedflow.cli.main import main
 from embedflow.engine.execution import Execution
 from embedflow.store.workspace import Workspace
+from embedflow.wordvectors.table import WordVectors
 
 ALL = ["journals", "keywords", "finder"]
 EVERYTHING = ["gc", "--keep-last=0", "--keep-days=0"]
@@ -46,11 +47,15 @@ def test_list_show_diff_name_promote_and_roll_back(project, command):
         line[:5] for line in diff
     ]
 
+    def current_dimensions():
+        run = embedflow.open_run(workspace=project.workspace)
+        return WordVectors.load(run.record.artifact("vectors").folder).matrix.shape[1]
+
     assert first.id in command("runs", "rollback")
-    assert embedflow.open_run(workspace=project.workspace).vectors().vector_size == 16
+    assert current_dimensions() == 16
     assert "none to roll back" in command("runs", "rollback", status=2)
     command("runs", "promote", second.id[-4:])
-    assert embedflow.open_run(workspace=project.workspace).vectors().vector_size == 8
+    assert current_dimensions() == 8
     assert "already named" in command("runs", "name", second.id, "base", status=2)
     assert "runs name RUN NAME" in command("runs", "name", "x", status=2)
     assert "No readable run" in command("runs", "show", "../x", status=2)

@@ -15,7 +15,6 @@ from embedflow.studies.frequencies import fit_power_law
 from embedflow.studies.landscape import find_regions
 from embedflow.studies.lengths import crossover, truncated
 from embedflow.studies.pairs import related_pairs
-from embedflow.studies.paragraphs import ParagraphModel
 from embedflow.studies.words import commonest_words
 from embedflow.sweep.comparison import correlation_gain
 from embedflow.text.ragged import Ragged
@@ -120,7 +119,10 @@ def test_regions_follow_the_map(rng):
     assert find_regions(positions, 2, seed=0).tolist() == [1] * 3 + [0] * 5
 
 
+@pytest.mark.needs("gensim")
 def test_inference_finds_a_texts_topic_and_leaves_the_model_alone(rng):
+    from embedflow.studies.paragraphs import ParagraphModel
+
     def texts(n):
         stems = rng.integers(30, size=(n, 20)) + 30 * (np.arange(n) % 2)[:, None]
         return Ragged.from_lengths(stems.ravel(), np.full(n, 20))

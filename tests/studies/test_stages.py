@@ -39,11 +39,13 @@ def test_no_further_study_is_in_the_default_run(small_corpus, tmp_path):
     assert not default & {stage.name for stage in FURTHER}
 
 
+@pytest.mark.needs("gensim")
 def test_every_study_ran_and_is_then_cached(run, request_):
     assert run.left_out == {}
     assert not Execution(request_).has_work()
 
 
+@pytest.mark.needs("gensim")
 def test_word_similarity_stems_the_pairs_and_counts_those_covered(run):
     sets = pl.read_csv(run.out / "word_similarity.csv").rows_by_key("set", named=True, unique=True)
     assert sets["WordSim-353"]["pairs"] == 353
@@ -59,6 +61,7 @@ def test_costs_cover_three_representations_of_both_fields(run):
     assert memory["embedding"] == 40 * 24 * 4
 
 
+@pytest.mark.needs("gensim")
 def test_the_proposed_models_are_ranked_like_the_papers(run):
     chance = run.facts["metrics"]["chance"]["mrr"]
     for model in ("doc2vec", "embedding-cut-25", "embedding-centred"):
@@ -68,6 +71,7 @@ def test_the_proposed_models_are_ranked_like_the_papers(run):
     assert sizes == sorted(set(sizes))
 
 
+@pytest.mark.needs("gensim")
 def test_doc2vec_gives_the_same_bytes_again(run, request_, tmp_path):
     again = run_in_process(replace(request_, workspace=tmp_path, until=["rank paragraphs"]))
     assert again.artifacts["rank paragraphs"] == run.artifacts["rank paragraphs"]

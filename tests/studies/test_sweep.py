@@ -8,6 +8,7 @@ from embedflow.cli.main import main
 from embedflow.engine.execution import run_in_process
 from embedflow.engine.outcome import Observer
 from embedflow.errors import Cancelled, InputError
+from embedflow.optional import is_installed
 from embedflow.settings.loading import load_settings
 from embedflow.stages.graph import new_request
 from embedflow.store.workspace import Workspace
@@ -133,12 +134,14 @@ def test_an_interrupted_sweep_resumes_through_prefect(plan, small_corpus, tmp_pa
     command = ["sweep", str(small_corpus), "--vary", vary, "--out", str(tmp_path / "out")]
     command += ["--set", "vectors.epochs=2", "--set", "tfidf.grid=1k/1k"]
     assert main([*command, "--workspace", str(tmp_path / "workspace")]) == 0
-    assert "Word similarity" in (tmp_path / "out" / "differences.csv").read_text()
+    differences = (tmp_path / "out" / "differences.csv").read_text(encoding="utf-8")
+    assert ("Word similarity" in differences) == is_installed("gensim")
     assert "vectors.dimensions=12" in capsys.readouterr().out
     history = Workspace(tmp_path / "workspace").runs
     done, resumed, new = map(ran, history.all()[-3:])
     assert done == set()
     assert "rank embeddings" in resumed
     assert "vectors" not in resumed
-    assert new == {"vectors", "rank embeddings", "word similarity", "metrics"}
+    assert new - {"word similarity"} == {"vectors", "rank embeddings", "metrics"}
+    assert ("word similarity" in new) == is_installed("gensim")
     assert history.current_id is None

@@ -13,6 +13,7 @@ import embedflow
 from embedflow.cli.main import main
 from embedflow.engine.execution import run_in_process
 from embedflow.finder import reranker
+from embedflow.optional import is_installed
 from embedflow.settings.loading import load_settings
 from embedflow.stages.graph import new_request
 from embedflow.text.stems import stems_of
@@ -67,7 +68,8 @@ def test_it_answers_verifies_and_survives_gc_and_a_new_run(released, command):
     run = embedflow.open_run("kept")
     tables = run.metrics, run.ranks, run.split, run.journals, run.journal_map, run.kdr, run.stages
     assert all(map(len, tables))
-    assert run.vectors().vector_size == 16
+    if is_installed("gensim"):
+        assert run.vectors().vector_size == 16
 
     chosen = load_settings(overrides={"vectors.run": "kept", "tfidf.grid": ["1k/1k"]})
     run_in_process(new_request(["articles.parquet"], chosen, ["journals"], out=Path("results")))

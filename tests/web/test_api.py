@@ -99,6 +99,7 @@ def test_it_follows_the_current_run(served, tmp_path):
         assert catalogue() == (first.id, 3)
 
 
+@pytest.mark.unix
 def test_the_command_binds_loopback_and_logs_no_manuscript(demo_run, article):
     command = [sys.executable, "-m", "embedflow", "app", "--port=0"]
     command += ["--workspace", demo_run.layout.root]

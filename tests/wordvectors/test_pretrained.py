@@ -5,9 +5,6 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import pytest
-from gensim.models import KeyedVectors
-from gensim.models.fasttext import load_facebook_vectors
-from gensim.test.utils import datapath
 
 from embedflow.errors import InputError
 from embedflow.settings.model import Settings
@@ -35,6 +32,14 @@ LAYOUTS = {
     "gzipped binary": gzip.compress(BINARY),
     "gzipped glove": gzip.compress(GLOVE),
 }
+
+
+def datapath(name):
+    return pytest.importorskip("gensim.test.utils").datapath(name)
+
+
+def load_facebook_vectors(path):
+    return pytest.importorskip("gensim.models.fasttext").load_facebook_vectors(path)
 
 
 @pytest.fixture
@@ -72,13 +77,17 @@ def test_every_layout_gives_the_same_table(converted, monkeypatch, layout, float
         (GLOVE + b"odd 1 nan 3", "'odd' is not all numbers"),
         (b"1 99999999\n", "the limit is 4,096"),
         (b"0 3\n", "holds no word"),
-        (Path(datapath("lee_fasttext_new.bin")).read_bytes()[:5000], "cut short"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_a_bad_file_is_refused_with_the_cause(converted, content, cause):
     with pytest.raises(InputError, match=cause):
         converted(content)
+
+
+def test_a_cut_fasttext_model_is_refused(converted):
+    with pytest.raises(InputError, match="cut short"):
+        converted(Path(datapath("lee_fasttext_new.bin")).read_bytes()[:5000])
 
 
 def test_words_are_spelled_as_the_tokenizer_spells_them(converted):
@@ -103,7 +112,8 @@ def test_words_are_spelled_as_the_tokenizer_spells_them(converted):
     ],
 )
 def test_real_files_read_as_gensim_reads_them(name, options):
-    theirs = KeyedVectors.load_word2vec_format(datapath(name), **options)
+    peer = pytest.importorskip("gensim.models").KeyedVectors
+    theirs = peer.load_word2vec_format(datapath(name), **options)
     with formats.opened(Path(datapath(name))) as file:
         ((words, matrix),) = formats.read_batches(file)
     assert words == theirs.index_to_key

@@ -64,6 +64,7 @@ def test_a_bad_file_is_refused(tmp_path, text, cause):
         read_pairs(tmp_path / "pairs")
 
 
+@pytest.mark.needs("gensim")
 def test_the_default_set():
     assert len(read_pairs(default_pairs_path())) == 353
 

@@ -3,7 +3,6 @@ import pickle
 import numpy as np
 import polars as pl
 import pytest
-from gensim.models import KeyedVectors
 from pydantic import ValidationError
 
 from embedflow.engine.workers import InProcess
@@ -53,6 +52,8 @@ def share_with_nearest_in_topic(vectors, topics):
     ids=str,
 )
 def test_every_engine_learns_the_topics(run_vectors, topics, settings):
+    if "engine" in settings:
+        pytest.importorskip("gensim")
     vectors = WordVectors.load(run_vectors(**settings).folder)
     assert share_with_nearest_in_topic(vectors, topics) > 0.95
     assert vectors.matrix.shape == (101, 20)
@@ -109,7 +110,10 @@ def test_giving_up_tells_running_kernels_to_stop():
     assert threads.stop[0]
 
 
+@pytest.mark.needs("gensim")
 def test_gensim_reads_the_result_file(run_vectors):
+    from gensim.models import KeyedVectors
+
     folder = run_vectors().folder
     theirs = KeyedVectors.load_word2vec_format(folder / "vectors.bin", binary=True)
     ours = WordVectors.load(folder)

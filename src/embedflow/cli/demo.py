@@ -1,14 +1,11 @@
 """`embedflow demo`."""
 
-import os
-import shlex
-import shutil
-import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from embedflow.cli import run
 from embedflow.cli.options import add_settings, add_workspace
+from embedflow.cli.shell import command
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -35,10 +32,7 @@ def execute(arguments: Namespace) -> None:
     }
     run.execute(Namespace(**vars(arguments) | request))
 
-    # After `make demo` the command is not on the path.
-    beside_python = os.path.relpath(Path(sys.executable).with_name("embedflow"))
-    program = "embedflow" if shutil.which("embedflow") else beside_python
     manuscript, submissions = str(folder / showcase.MANUSCRIPT), str(folder / showcase.SUBMISSIONS)
     print("\nNow try these, and drop the manuscript on the app's page:")
     for words in (["recommend", manuscript], ["scope", submissions], ["app"]):
-        print(f"  {shlex.join([program, *words, '--workspace', str(folder)])}")
+        print(f"  {command(*words, '--workspace', folder)}")

@@ -1,11 +1,11 @@
 """`embedflow fetch`."""
 
-import shlex
 import sys
 from argparse import ArgumentParser, Namespace
 
 from embedflow.characters import printable
 from embedflow.cli.options import add_settings, settings_from
+from embedflow.cli.shell import command
 from embedflow.settings.model import OpenAlexSettings
 
 
@@ -86,6 +86,6 @@ def execute(arguments: Namespace) -> None:
     if fetched.stopped:
         print(fetched.stopped)
     elif fetched.total and not arguments.dry_run:
-        print(f"Next: embedflow run {shlex.quote(str(settings.folder))}")
+        print(f"Next: {command('run', settings.folder)}")
     elif not arguments.dry_run:
         print("OpenAlex has no work that meets these conditions.")

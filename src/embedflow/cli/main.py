@@ -2,6 +2,7 @@
 
 import argparse
 import errno
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -36,6 +37,7 @@ _STOPPED = "Stopped. Finished stages are kept, and the next run goes on from the
 
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
+    _write_any_character()
     try:
         # Making the parser imports the verb, which takes long enough to be interrupted.
         arguments = _parser(chosen=words[0] if words else None).parse_args(words or ["--help"])
@@ -58,6 +60,14 @@ def main(argv: Sequence[str] | None = None) -> int:
             raise
         return _fail(_STOPPED, 1)
     return 0
+
+
+def _write_any_character() -> None:
+    """Windows gives a pipe or a file its code page, which lacks most of what titles hold."""
+    encoding = None if "PYTHONIOENCODING" in os.environ else "utf-8"
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding=encoding, errors="backslashreplace")
 
 
 def _follows_interrupt(error: BaseException | None) -> bool:

@@ -14,6 +14,7 @@ from filelock import FileLock, Timeout
 from embedflow.engine.stage import Job, Stage
 from embedflow.engine.workers import InProcess, Workers, use_one_blas_thread
 from embedflow.errors import InputError, Unsuitable
+from embedflow.files import patiently
 from embedflow.fingerprint import LOADED
 from embedflow.parallel import Advance
 from embedflow.settings.model import Settings
@@ -118,6 +119,9 @@ def _build(cache: Cache, target: Target, workers: Workers, advance: Advance) -> 
     job.scratch.mkdir(exist_ok=True)
     try:
         left_out = _call(target, job)
+        if left_out is not None:
+            patiently(lambda: shutil.rmtree(job.out))
+            job.out.mkdir()
         artifact = cache.publish(
             target.recipe, job.out, facts=job.facts, notes=job.notes, left_out=left_out
         )
@@ -141,8 +145,6 @@ def _call(target: Target, job: Job) -> str | None:
         use_one_blas_thread()
         build(job)
     except Unsuitable as reason:
-        shutil.rmtree(job.out)
-        job.out.mkdir()
         return str(reason)
     finally:
         _check_code(target)

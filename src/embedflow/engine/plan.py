@@ -35,6 +35,9 @@ class Planner:
         self.settings = request.settings
         self.workspace = Workspace(request.workspace)
         self.stages = selected_stages(request)
+        for stage in self.stages:
+            if stage.unavailable and not stage.study:
+                raise InputError(stage.unavailable)
         self.memo = DigestMemo(self.workspace.path / "input-digests.json", settling_seconds=2)
         self.code = Code()
         self._recipes: dict[str, Recipe] = {}
@@ -80,6 +83,8 @@ class Planner:
 
     def blocker(self, stage: Stage, known: Mapping[str, Outcome]) -> str | None:
         """Why the stage is left out along with what it depends on, if it is."""
+        if stage.unavailable:
+            return stage.unavailable
         reasons = {name: known[name].left_out for name in stage.upstream if name in known}
         if not stage.needs and stage.wants and all(map(reasons.get, stage.wants)):
             return reasons[stage.wants[0]]

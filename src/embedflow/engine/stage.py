@@ -56,6 +56,9 @@ class Stage:
     """The pattern of the part of a file's name that it reads. No other part is in its key."""
     tables: Mapping[str, Callable[[RunRecord], Rows]] = field(default_factory=dict)
     """Result files that hold timings or file names, and so are made from the run's record."""
+    unavailable: str | None = None
+    """Why this installation cannot build it. A study's own stage is then left out; any other is
+    there by a setting, which is refused."""
     reported: bool = False
     """The report reads it, as it does every stage with a title."""
     title: str | None = None

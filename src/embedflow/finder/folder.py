@@ -14,6 +14,7 @@ import polars as pl
 
 from embedflow.arrays import load_arrays
 from embedflow.errors import InputError
+from embedflow.files import patiently
 from embedflow.finder.citing import REFERENCE_FEATURES
 from embedflow.finder.evidence import ArticleIndex
 from embedflow.finder.model import Model
@@ -197,7 +198,9 @@ class FinderFolder:
                 shutil.copyfile(file, partial / name)
             description = self.description | {"run": self.run, "bytes": _sizes(partial)}
             (partial / DESCRIPTION).write_text(json.dumps(description, indent=1))
-            partial.replace(target.absolute())
+            if target.exists():
+                target.rmdir()  # Windows replaces no folder, even an empty one
+            patiently(lambda: partial.rename(target.absolute()))
         finally:
             shutil.rmtree(partial, ignore_errors=True)
 

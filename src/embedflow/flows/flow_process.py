@@ -27,7 +27,7 @@ class Relay(Observer):
         self._turn = threading.Lock()
 
     def send(self, *message: object) -> None:
-        with self._turn, suppress(BrokenPipeError):
+        with self._turn, suppress(OSError):  # on Windows a broken pipe is EINVAL
             self._pipe.write(pickle.dumps(message))
             self._pipe.flush()
 

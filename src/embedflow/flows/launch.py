@@ -67,6 +67,7 @@ def launch_flow(
         child = spawn(
             "embedflow.flows.flow_process",
             environment=environment | _QUIET,
+            interruptible=True,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
         )
@@ -84,7 +85,7 @@ def launch_flow(
 def _converse(child: subprocess.Popen[bytes], order: object, observer: Observer) -> Any:
     assert child.stdin
     assert child.stdout
-    with suppress(BrokenPipeError), child.stdin:
+    with suppress(OSError), child.stdin:
         pickle.dump(order, child.stdin)
     while True:
         try:

@@ -21,17 +21,25 @@ _SECONDS_BETWEEN_TRIMS = 1
 
 
 def spawn(
-    module: str, *arguments: str, environment: Mapping[str, str], **options: Any
+    module: str,
+    *arguments: str,
+    environment: Mapping[str, str],
+    interruptible: bool = False,
+    **options: Any,
 ) -> subprocess.Popen[bytes]:
     """Run a module in a new interpreter.
 
     Unlike `multiprocessing`, this does not import the caller's script again. The child has a
     process group of its own, so Ctrl-C reaches only the parent, which stops things in order.
+    On Windows the parent cannot pass Ctrl-C on, so an `interruptible` child hears it itself.
     """
+    if sys.platform != "win32":
+        options["process_group"] = 0
+    elif not interruptible:
+        options["creationflags"] = subprocess.CREATE_NEW_PROCESS_GROUP
     return subprocess.Popen(
         [sys.executable, "-P", "-m", module, *arguments],
         env={**environment, PARENT: str(os.getpid())},
-        process_group=0,
         **options,
     )
 

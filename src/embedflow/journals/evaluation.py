@@ -187,7 +187,7 @@ def evaluate(
         save_columns(passes.columns_file(name), columns)
 
     parts = list(over(test, passes.ranks, BLOCK_ARTICLES // 2))
-    shutil.rmtree(scratch)
+    shutil.rmtree(scratch, ignore_errors=True)  # Windows keeps what a worker still maps
     ranks = {name: pl.concat(part[name][0] for part in parts) for name in models.encoders}
     memory = {name: sum(part[name][1] for part in parts) for name in models.encoders}
     spent: dict[str, float] = {name: round(total, 3) for name, total in seconds.items()}

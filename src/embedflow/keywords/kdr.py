@@ -10,6 +10,7 @@ import polars as pl
 
 from embedflow.keywords.lexicon import Lexicon
 from embedflow.keywords.lists import KeywordLists, KeywordStatus, keyword_statuses, row_sums
+from embedflow.optional import require
 from embedflow.signals import known
 from embedflow.text.ragged import Ragged, offsets_of
 from embedflow.text.tokenizer import TOKENIZERS
@@ -106,6 +107,7 @@ def _exact_sums(
 def _transport(costs: np.ndarray, supply: np.ndarray, demand: np.ndarray) -> float:
     if len(supply) == 1 or len(demand) == 1:
         return float(supply @ costs @ demand)  # the only possible flow
+    require("pyemd", "kdr.distance=wmd")
     from pyemd import emd  # slow to import, and only this setting needs it
 
     # pyemd cancels the mass that two histograms share, which is right only for a metric cost.

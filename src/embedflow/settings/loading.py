@@ -1,5 +1,6 @@
 """Settings from a preset, a TOML file and single overrides, in rising priority."""
 
+import re
 import tomllib
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
@@ -19,6 +20,10 @@ PRESETS: dict[str, dict[str, Any]] = {
         "split.min_articles": 150,
     },
 }
+_BACKSLASHES = (
+    r"Between double quotes a backslash starts an escape: write a path as 'C:\data\file.csv', "
+    "in single quotes, or with forward slashes."
+)
 
 
 def load_settings(
@@ -47,9 +52,20 @@ def with_overrides(settings: Settings, overrides: Mapping[str, Any]) -> Settings
             raise InputError(_unknown(key))
         sections[section][name] = sections[section][name] | {entry: value} if entry else value
     try:
-        return Settings.model_validate(sections)
+        changed = Settings.model_validate(sections)
     except ValidationError as error:
         raise InputError(_explained(error)) from None
+    for key, value in flattened(changed.model_dump()).items():
+        if _has_escape(value):
+            raise InputError(f"The path in {key} has a control character. {_BACKSLASHES}")
+    return changed
+
+
+def _has_escape(value: Any) -> bool:
+    r"""In TOML, "C:\temp\new.csv" is no error: it holds a tab and a line feed."""
+    if isinstance(value, list | tuple):
+        return any(map(_has_escape, value))
+    return isinstance(value, Path) and any(character in str(value) for character in "\b\t\n\f\r")
 
 
 def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
@@ -70,6 +86,8 @@ def parse_value(key: str, text: str) -> Any:
         try:
             return tomllib.loads(f"value = {text}")["value"]
         except tomllib.TOMLDecodeError:
+            if "\\" in text and '"' in text:
+                raise InputError(f"Cannot read the value of {key}. {_BACKSLASHES}") from None
             text = text.removeprefix("[").removesuffix("]")
     default = flattened(Settings().model_dump()).get(key, "")
     if isinstance(default, list | tuple):
@@ -83,7 +101,11 @@ def _read_config(path: Path) -> dict[str, Any]:
     except OSError as error:
         raise InputError(f"Cannot read the settings file {path}: {error.strerror}.") from None
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
-        raise InputError(f"The settings file {path} is not TOML in UTF-8: {error}.") from None
+        is_escape = re.match("Unescaped|Invalid hex|Escaped character", str(error))
+        advice = f" {_BACKSLASHES}" if is_escape else ""
+        raise InputError(
+            f"The settings file {path} is not TOML in UTF-8: {error}.{advice}"
+        ) from None
     # A file's relative paths start at the file, so that it means the same from any folder.
     parsed = flattened(with_overrides(Settings(), values).model_dump())
     return {key: _from(path.parent, parsed.get(key, value)) for key, value in values.items()}

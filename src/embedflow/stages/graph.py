@@ -22,6 +22,7 @@ from embedflow.corpus.discovery import JOURNAL_FACTS, JOURNAL_SIZES, PUBMED_FILE
 from embedflow.engine.request import Request
 from embedflow.engine.stage import ALWAYS, Rows, Stage
 from embedflow.fields import KEYWORD_COLUMNS
+from embedflow.optional import lacking
 from embedflow.settings.model import Settings
 from embedflow.store.runs import RunRecord
 from embedflow.store.workspace import DEFAULT_WORKSPACE
@@ -43,7 +44,7 @@ def graph(settings: Settings) -> list[Stage]:
         *_corpus(settings),
         *vectors,
         *_journals(settings),
-        *_keywords({stage.name for stage in vectors}),
+        *_keywords(settings, {stage.name for stage in vectors}),
         *_finder(),
         *_journal_facts(settings),
         *_further_studies(settings),
@@ -159,6 +160,7 @@ def _source(name: str, suffix: str, file: Path | None, run: str | None, engine: 
         borrows = {"pinned vectors": (run, name, "vectors")}
         return [replace(adoption, borrows=borrows, arguments=pinned)]
     own = ("partitions",) if engine == "numba" else ("architecture", "negative")
+    chosen_by = f"vectors.{suffix.lstrip('_') or 'engine'}={engine}"
     return [
         Stage(
             name,
@@ -166,6 +168,7 @@ def _source(name: str, suffix: str, file: Path | None, run: str | None, engine: 
             needs=_TOKENS,
             settings=tuple(f"vectors.{key}" for key in _TRAINING + own),
             arguments={"engine": engine},
+            unavailable=None if engine == "numba" else lacking("gensim", chosen_by),
             reported=True,
         )
     ]
@@ -246,10 +249,11 @@ def _metric_rows(run: RunRecord) -> Rows:
     return [*map(list, run.metrics[:1]), *(row.values() for row in run.metrics)]
 
 
-def _keywords(vector_stages: set[str]) -> list[Stage]:
+def _keywords(settings: Settings, vector_stages: set[str]) -> list[Stage]:
     vectors = "keyword vectors" if "keyword vectors" in vector_stages else "vectors"
     words = (*_LISTS, "rare words")
     own_vectors = (f"vectors.{key}for_keywords" for key in ("", "file_", "run_"))
+    is_exact = settings.kdr.distance == "wmd"
     return [
         Stage(
             "rare words",
@@ -265,6 +269,7 @@ def _keywords(vector_stages: set[str]) -> list[Stage]:
                 needs=words,
                 settings=_MEASURE,
                 arguments={"source": source},
+                unavailable=lacking("pyemd", "kdr.distance=wmd") if is_exact else None,
             )
             for source in KEYWORD_COLUMNS
         ),
@@ -403,6 +408,7 @@ def _further_studies(settings: Settings) -> list[Stage]:
         "Rare Word": settings.studies.rare_word,
         "Own pairs": settings.studies.own_pairs,
     }
+    without_pairs = lacking("gensim", "Without a file in studies.wordsim353, word similarity")
     return [
         Stage(
             "word similarity",
@@ -411,6 +417,7 @@ def _further_studies(settings: Settings) -> list[Stage]:
             study="similarity",
             files={name: path for name, path in rated_pairs.items() if path},
             results=("word_similarity.csv",),
+            unavailable=None if any(rated_pairs.values()) else without_pairs,
             title="word similarity",
             scored=True,
             swept_by=("vectors",),
@@ -432,6 +439,7 @@ def _further_studies(settings: Settings) -> list[Stage]:
             settings=("vectors.dimensions", "studies.paragraph_epochs", "studies.seed"),
             study="paragraphs",
             on_worker=True,
+            unavailable=lacking("gensim", "The study of paragraph vectors"),
             title="paragraph vectors",
             swept_by=("studies.paragraph_epochs",),
         ),

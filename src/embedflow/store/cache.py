@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from embedflow.files import read_json, sync, write_json
+from embedflow.files import patiently, read_json, sync, write_json
 from embedflow.store.artifact import Artifact, Recipe, read_artifact, seal
 from embedflow.store.digests import digest_of_value
 from embedflow.store.layout import WorkspaceLayout
@@ -52,7 +52,7 @@ class Cache:
             if not read_artifact(target):
                 if target.exists():
                     shutil.rmtree(move_to_trash(self.layout, target), ignore_errors=True)
-                folder.rename(target)
+                patiently(lambda: folder.rename(target))
                 sync(self.layout.artifacts)
         entry = {"digest": digest, "notes": notes}
         _write_checked(self.layout.index / f"{recipe.key}.json", entry)
@@ -79,7 +79,7 @@ class Cache:
 def move_to_trash(layout: WorkspaceLayout, path: Path) -> Path:
     """Take a folder out of sight in one step, so that nobody sees it half deleted."""
     layout.trash.mkdir(exist_ok=True)
-    return path.rename(layout.trash / secrets.token_hex(8))
+    return patiently(lambda: path.rename(layout.trash / secrets.token_hex(8)))
 
 
 def _write_checked(path: Path, value: dict[str, Any]) -> None:

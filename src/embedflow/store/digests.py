@@ -2,6 +2,8 @@
 
 import hashlib
 import json
+import os
+import sys
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -22,10 +24,19 @@ def digest_of_value(value: Any) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:_LENGTH]
 
 
+def _changed_ns(path: Path, status: os.stat_result) -> int:
+    """When the file last changed. Unlike the mtime, copying tools do not set this back."""
+    if sys.platform == "win32":  # where the ctime is the time of creation
+        from embedflow.store.ntfs import change_time_ns
+
+        return change_time_ns(path) or status.st_mtime_ns
+    return status.st_ctime_ns
+
+
 def stamp_of(path: Path) -> str:
-    """Changes whenever the file does. No program can set the ctime back."""
+    """Changes whenever the file does."""
     status = path.stat()
-    return f"{status.st_ino}:{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
+    return f"{status.st_ino}:{status.st_size}:{status.st_mtime_ns}:{_changed_ns(path, status)}"
 
 
 class DigestMemo:
@@ -45,7 +56,7 @@ class DigestMemo:
         stamp = stamp_of(file)
         if stamp in self._known:
             return self._known[stamp]
-        settled = time.time() - file.stat().st_ctime >= self._settling_seconds
+        settled = time.time() - _changed_ns(file, file.stat()) / 1e9 >= self._settling_seconds
         digest = digest_of_file(file)
         if settled and stamp_of(file) == stamp:
             self._known[stamp] = digest

@@ -13,7 +13,7 @@ from filelock import FileLock
 
 from embedflow.corpus.discovery import RESULTS_LIST, listed_results
 from embedflow.errors import InputError
-from embedflow.files import read_json, sync, write_json
+from embedflow.files import patiently, read_json, sync, write_json
 from embedflow.spreadsheet import write_rows
 from embedflow.store.digests import digest_of_file
 
@@ -118,11 +118,11 @@ def _swap(folder: Path, names: list[str]) -> None:
     done = []
     try:
         for source, target in moves:
-            source.replace(target)
+            patiently(partial(source.replace, target))
             done.append((source, target))
     except BaseException as error:
         for earlier_source, earlier_target in reversed(done):
-            earlier_target.replace(earlier_source)
+            patiently(partial(earlier_target.replace, earlier_source))
         if isinstance(error, OSError) and error.errno not in (errno.ENOSPC, errno.EDQUOT):
             raise InputError(
                 f"{folder / source.name} cannot be replaced ({error.strerror}), so all results "

@@ -3,6 +3,7 @@
 import polars as pl
 
 from embedflow.engine.stage import Job
+from embedflow.optional import is_installed
 from embedflow.spreadsheet import write_csv
 from embedflow.wordvectors.similarity import default_pairs_path, pair_cosines, read_pairs, score
 from embedflow.wordvectors.table import WordVectors
@@ -11,7 +12,8 @@ from embedflow.wordvectors.table import WordVectors
 def build(job: Job) -> None:
     vectors = WordVectors.load(job.artifact("vectors").folder)
     rows, cosines = [], []
-    for name, path in ({"WordSim-353": default_pairs_path()} | dict(job.files)).items():
+    shipped = {"WordSim-353": default_pairs_path()} if is_installed("gensim") else {}
+    for name, path in (shipped | dict(job.files)).items():
         pairs = read_pairs(path)
         scored = score(vectors, pairs)
         cosines.append(

@@ -1,5 +1,6 @@
 """The app: its routers, the rules that hold for every request, and its socket."""
 
+import mimetypes
 import socket
 import sys
 from collections.abc import Awaitable, Callable, Sequence
@@ -33,6 +34,8 @@ _HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "no-store",
 }
+# Windows' registry may call a script plain text, which a browser then refuses to run.
+_MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 
 
 class Status(BaseModel):
@@ -55,6 +58,8 @@ def create_app(workspace: Workspace, run: str = CURRENT, hosts: Sequence[str] = 
     app.state.answering = AnsweringRun(workspace.runs, run)
     for router in _ROUTERS:
         app.include_router(router)
+    for suffix, media_type in _MEDIA_TYPES.items():
+        mimetypes.add_type(media_type, suffix)
     app.mount("/static", StaticFiles(packages=[("embedflow.web", "static")]))
     app.mount("/shared", StaticFiles(packages=[("embedflow.report", "templates/shared")]))
     app.middleware("http")(_with_headers)

@@ -11,6 +11,7 @@ import polars as pl
 
 from embedflow.arrays import blocks
 from embedflow.errors import InputError
+from embedflow.optional import require
 from embedflow.text.stems import STOP_WORDS, stems_of
 from embedflow.text.tokenizer import tokenize
 from embedflow.text.vocabulary import Vocabulary, positions_in
@@ -30,6 +31,7 @@ def convert(path: Path, scratch: Path, check: Callable[[], None]) -> WordVectors
             file.seek(0)
             if not is_fasttext:
                 return _collected(read_batches(file), None, scratch, check)
+            require("gensim", f"Reading the fastText model {path.name}")
             if isinstance(file, gzip.GzipFile) or path.suffix != ".bin":
                 # gensim goes by the name, and may take compressed bytes for numbers.
                 plain = scratch.with_name(f"{scratch.name}.bin")

@@ -105,6 +105,6 @@ class LocalSite:
             if self._closed:
                 process.kill()
             assert process.stdin
-            with suppress(BrokenPipeError), process.stdin:
+            with suppress(OSError), process.stdin:
                 process.stdin.write(invitation.result())
             process.wait()

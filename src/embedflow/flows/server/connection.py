@@ -120,7 +120,7 @@ def _started(port: int, *, temporary: bool) -> Iterator[LocalServer]:
         )
     try:
         assert process.stdout
-        answer = process.stdout.readline().decode().strip()
+        answer = process.stdout.readline().decode(errors="replace").strip()
         if not answer:
             raise ConnectionError(f"Prefect's server did not start. See {log_file()}.")
         if not answer.isdigit():

@@ -17,7 +17,7 @@ def main(port: int, temporary: bool) -> None:
     try:
         listener = socket.create_server((LOOPBACK, port))
     except OSError as error:
-        print(os.strerror(error.errno or 0), flush=True)
+        print((error.strerror or "").partition(" (while")[0], flush=True)
         return
     port = listener.getsockname()[1]
     print(port, flush=True)

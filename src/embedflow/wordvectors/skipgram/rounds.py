@@ -6,6 +6,7 @@ Both do the same sums in the same order, so they give the same bytes.
 import mmap
 import shutil
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -118,7 +119,8 @@ class _Files:
         for part, own in zip(self.parts, layers, strict=True):
             needed |= {self._path(layer, f"layer-{part.start}") for layer in own}
         for path in set(self.folder.glob("*.bin")) - needed:
-            path.unlink(missing_ok=True)
+            with suppress(PermissionError):  # Windows keeps what is mapped, until a later round
+                path.unlink(missing_ok=True)
 
     def weights(self, number: int, rows: np.ndarray) -> np.ndarray:
         """Some rows as they are before a round."""
