@@ -64,6 +64,13 @@ def test_a_title_has_ended_only_if_the_corpus_goes_on_covering_its_subject():
     assert kept.journals.tolist() == [0, 1, 2, 3, 4]
 
 
+def test_a_journal_that_turns_up_only_now_and_then_is_not_taken_to_have_ended():
+    labelled = labelled_of(*[range(2000, 2021)] * 2, [2000, 2005, 2010] * 3)
+    titles = csr_array(np.ones((len(labelled), 1)))
+    found = Candidacy(np.ones(3, bool), 5, keeps_ended=False).among(labelled, titles)
+    assert found.journals.tolist() == [0, 1, 2]
+
+
 @pytest.mark.parametrize(
     ("name", "first", "last", "is_dated"),
     [

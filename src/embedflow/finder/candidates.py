@@ -15,8 +15,11 @@ from embedflow.finder.slices import Labelled, numbers_among
 HANDFUL = 5
 
 _ENDED_AFTER_YEARS = 5
-_ENDED_AFTER_MISSING = 20
+_ENDED_AFTER_MISSING = 30
 """Articles that the journal would have had since its last, at the rate that it had then."""
+_LAST_YEARS, _REGULAR_YEARS = 6, 4
+_IRREGULAR_ENDED_AFTER_YEARS = 20
+"""A journal that a search finds only now and then may well be alive."""
 _CUT_OFF_YEARS = 2
 _RATE_YEARS = 3.0
 _MEMORIES = {"log recent size": 3.0, "log latest size": 0.8}
@@ -68,7 +71,9 @@ class Candidacy:
         journals = np.flatnonzero(is_large)
         by_year, gap, silence = activity(labelled, titles, journals)
         rate = _decayed(by_year, _RATE_YEARS) * -np.expm1(-1 / _RATE_YEARS)
-        has_ended = (silence >= _ENDED_AFTER_YEARS) & (rate * silence >= _ENDED_AFTER_MISSING)
+        is_regular = np.count_nonzero(by_year[:, :_LAST_YEARS], axis=1) >= _REGULAR_YEARS
+        enough = np.where(is_regular, _ENDED_AFTER_YEARS, _IRREGULAR_ENDED_AFTER_YEARS)
+        has_ended = (silence >= enough) & (rate * silence >= _ENDED_AFTER_MISSING)
         is_open = ~has_ended | self.keeps_ended | ((~has_ended).sum() < 2)
         signals = {"log size": _relative(sizes[journals][is_open] + 0.5)}
         if by_year.shape[1] == 1:
