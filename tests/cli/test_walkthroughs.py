@@ -91,6 +91,7 @@ def test_a_publisher(follow):
     assert Path("results/topics.csv").exists()
 
 
+@pytest.mark.needs("gensim")
 def test_a_researcher(follow):
     follow(RESEARCHER)
     assert pl.read_csv("results/metrics.csv").height == 16

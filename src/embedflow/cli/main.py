@@ -54,7 +54,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except OSError as error:
         is_full = error.errno in (errno.ENOSPC, errno.EDQUOT)
         advice = " Free some space, for example with `embedflow gc`." if is_full else ""
-        return _fail(f"{error}.{advice}", 1)
+        return _fail(f"{str(error).removesuffix('.')}.{advice}", 1)
     except Exception as error:
         if not _follows_interrupt(error):
             raise

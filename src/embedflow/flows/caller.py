@@ -18,6 +18,11 @@ from embedflow.flows.processes import IMPORTING
 
 class BackgroundStages(Observer):
     def __init__(self, request: Request, observer: Observer) -> None:
+        if sys.platform == "win32":
+            # Polars' allocator crashes there if the thread that loaded it ends, as a stage's does.
+            # Arrow has the same one.
+            import_module("polars")
+            import_module("pyarrow")
         self.execution = Execution(request, observer=self)
         self.reasons: dict[str, str] = {}
         """Why each stage that has begun is not cached."""
