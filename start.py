@@ -28,6 +28,7 @@ def install(extra: str = "") -> None:
     pip = [PYTHON, "-m", "pip", "install", "--quiet", "-c", "constraints.txt"]
     subprocess.run([*pip, "-e", f".[{extra}]" if extra else "."], cwd=ROOT, check=True)
     done.touch()
+    (VENV / ".installed").touch()  # an extra includes the rest
 
 
 def become(program: Path, *words: str) -> None:
