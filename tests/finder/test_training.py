@@ -10,10 +10,8 @@ from scipy.sparse import random_array
 from scipy.special import softmax
 from sklearn.preprocessing import normalize
 
-from embedflow.errors import Cancelled
 from embedflow.finder import centroids as layout
 from embedflow.finder.centroids import fit_centroids
-from embedflow.finder.fit import _turn
 from embedflow.finder.softmax import KEPT_SHARE, descend, multiply, rows_of
 from embedflow.finder.terms import Features
 
@@ -105,16 +103,3 @@ print(multiply(features, cells, weights, 69).tobytes().hex())
     run = partial(subprocess.check_output, [sys.executable, "-c", script], env=environment)
     compiled, cached = run(), run()
     assert sha256(compiled).digest() == sha256(cached).digest()
-
-
-def test_a_large_fit_waits_for_another_and_can_be_stopped_meanwhile():
-    def stop(done, total):
-        raise Cancelled
-
-    with _turn(400_000, stop):
-        with _turn(1000, stop):
-            pass
-        with pytest.raises(Cancelled), _turn(400_000, stop):
-            pass
-    with _turn(400_000, stop):
-        pass

@@ -1,10 +1,8 @@
 """Fitting the whole finder in one pass: each slice is scored, and then learned from."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from threading import Lock
 
 import numpy as np
 import polars as pl
@@ -29,7 +27,6 @@ _MOST_HELD_OUT = 12_000
 _MOST_FILLERS = 60_000
 _FEWEST_CITING = 100
 _ARTICLES_PER_TASK = 2048
-_LARGE, _LARGE_FIT = 300_000, Lock()
 
 
 @dataclass(frozen=True)
@@ -125,40 +122,27 @@ def fit_finder(
         training.candidacy.among(labelled[known <= number], titles, (known <= number).mean())
         for number in range(slices.last + 1)
     ]
-    with _turn(min(len(labelled), training.max_articles), advance):
-        learners = _Learners(articles, labelled, candidates, training, advance)
-        articles = replace(articles, check=learners.check)
-        cases: list[Cases] = []
-        tested = None
-        for number, chosen in enumerate(candidates):
-            scorers = learners.learn(slices.number <= number, chosen)
-            is_next = slices.number == number + 1
-            later = labelled[is_next & ~slices.is_filler]
-            if forecast and cases and number + 1 == slices.last:
-                tested = _forecast(articles, HeldOut.of(cases).model(scorers), later, training)
-            fillers = labelled[is_next & slices.is_filler]
-            for some, is_filler in (
-                (later.sampled(_MOST_HELD_OUT), False),
-                (fillers[fillers.capped(_MOST_FILLERS)], True),
-            ):
-                work = partial(_cases, scorers, number + 1, is_filler)
-                for parts in articles.map(work, some, len(chosen.journals)):
-                    cases += parts
-        del learners, articles
+    learners = _Learners(articles, labelled, candidates, training, advance)
+    articles = replace(articles, check=learners.check)
+    cases: list[Cases] = []
+    tested = None
+    for number, chosen in enumerate(candidates):
+        scorers = learners.learn(slices.number <= number, chosen)
+        is_next = slices.number == number + 1
+        later = labelled[is_next & ~slices.is_filler]
+        if forecast and cases and number + 1 == slices.last:
+            tested = _forecast(articles, HeldOut.of(cases).model(scorers), later, training)
+        fillers = labelled[is_next & slices.is_filler]
+        for some, is_filler in (
+            (later.sampled(_MOST_HELD_OUT), False),
+            (fillers[fillers.capped(_MOST_FILLERS)], True),
+        ):
+            work = partial(_cases, scorers, number + 1, is_filler)
+            for parts in articles.map(work, some, len(chosen.journals)):
+                cases += parts
+    del learners
     held_out = HeldOut.of(cases)
     return Fitted(held_out.model(scorers), candidates[-1], held_out, tested)
-
-
-@contextmanager
-def _turn(n_articles: int, advance: Advance) -> Iterator[None]:
-    """Large fits of one process take turns, as each holds gigabytes."""
-    lock = _LARGE_FIT if n_articles >= _LARGE else Lock()
-    while not lock.acquire(timeout=0.5):
-        advance(0, 1)
-    try:
-        yield
-    finally:
-        lock.release()
 
 
 def _cases(
