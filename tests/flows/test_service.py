@@ -276,8 +276,12 @@ def test_a_schedule_from_the_dialog_keeps_the_deployments_values(
     path = f"/deployments/{deployment['id']}"
     (own,) = deployment["schedules"]
     service.api.patch(f"{path}/schedules/{own['id']}", json={"active": False}).raise_for_status()
-    # A refresh that met another would be skipped.
-    eventually(lambda: all(r["end_time"] for r in service.runs_of("refresh")), "quiet", pause=0.5)
+    # A refresh that met another would be skipped, and one that is pending has not yet begun.
+    busy = {
+        "deployment_id": {"any_": [deployment["id"]]},
+        "state": {"type": {"any_": ["PENDING", "RUNNING"]}},
+    }
+    eventually(lambda: not service.find("flow_runs", flow_runs=busy), "quiet", pause=0.5)
     title = pl.read_parquet(user.folder / "articles" / "0.parquet")["title"][0]
     (user.folder / "exclude.txt").write_text(title)
     parameters = deployment["parameters"] | {"out": "scheduled"}
