@@ -54,6 +54,14 @@ def test_a_manuscript_entered_once_gets_every_answer(page, app_url, finder, arti
     check_layout()
 
 
+@pytest.mark.parametrize(("width", "height"), [(390, 664), (1280, 600)])
+def test_the_buttons_cover_no_field(page, app_url, width, height):
+    page.set_viewport_size({"width": width, "height": height})
+    page.goto(app_url)
+    last, buttons = (page.locator(each).bounding_box() for each in ("#filtering", ".actions"))
+    assert buttons["y"] >= last["y"] + last["height"] > height
+
+
 def test_a_dropped_file_shows_what_was_read_and_can_be_corrected(
     page, app_url, article, manuscript_text
 ):
