@@ -1,7 +1,9 @@
+import polars as pl
 import pytest
 
 from embedflow.corpus.cleaning import clean_abstract, clean_title
 from embedflow.corpus.keywords import split_keywords
+from embedflow.corpus.languages import without_translations
 
 BODY = "Moss covers the roofs of 12 towns. It holds 40% of the rain."
 
@@ -159,3 +161,29 @@ def test_one_list_however_it_is_typed(typed):
 def test_what_looks_like_a_separator_or_a_qualifier_may_be_a_name():
     names = ["CuSO4·5H2O", "N,N-dimethyl", "A*", "Bangkok, Thailand", "input/output", "Aedes spp."]
     assert split_keywords("; ".join(names)) == names
+
+
+ENGLISH = "We measured how long the moss on green roofs holds rain. Thicker mats hold more of it."
+
+
+@pytest.mark.parametrize(
+    "translation",
+    [
+        "Medimos cuánto tiempo retiene la lluvia el musgo de los techos verdes.",
+        "Zmierzyliśmy, jak długo mech na zielonych dachach zatrzymuje wodę deszczową.",
+        "We hebben gemeten hoe lang het mos op groene daken de regen vasthoudt na een zware bui.",
+        "Мы измерили, как долго мох на зелёных крышах удерживает дождь.",
+        "我们测量了绿色屋顶上的苔藓能够保持雨水多长时间。",
+    ],
+)
+def test_a_translation_is_told_from_its_original(translation):
+    both = [f"{ENGLISH} {translation}", f"{translation} {ENGLISH}", ENGLISH + translation]
+    texts = pl.Series([*both, ENGLISH, translation, None])
+    assert without_translations(texts, ["en"]).to_list() == [*[ENGLISH] * 4, translation, None]
+
+
+def test_the_corpus_chooses_the_original():
+    english, spanish = "The moss of green roofs", "El musgo de los techos verdes y la lluvia"
+    titles = pl.Series([f"{english} [{spanish}]"])
+    assert without_translations(titles, ["en", "es"]).item() == english
+    assert without_translations(titles, ["es", "en"]).item() == spanish

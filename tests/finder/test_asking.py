@@ -127,12 +127,22 @@ def test_a_list_without_a_real_chance_is_not_passed_off_as_a_match(finder, unsee
     assert not finder.recommend(*text_of(unseen)).nothing_fits
 
 
+def test_a_translation_gets_no_text_refused(finder, unseen):
+    title, abstract = text_of(unseen)
+    german = f"{UNRELATED['german']}. " * 10
+    abstracts = [abstract, f"{abstract} {german}", german + abstract, german]
+    asked = pl.DataFrame({"title": [title] * 3 + [None], "abstract": abstracts})
+    alone, after, before, foreign = finder.recommend_all(asked)
+    assert alone.journals == after.journals == before.journals != []
+    assert after.manuscript.abstract == abstract
+    assert "language" in foreign.reason
+    fits = finder.scope(unseen["journal"][0], asked)
+    assert [fit.good_match for fit in fits] == [True, True, True, False]
+
+
 def test_a_refusal_gives_its_reason_and_the_nearest_journals_without_chances(finder, unseen):
     german = finder.recommend(UNRELATED["german"])
     assert "language" in german.reason
-    title, abstract = text_of(unseen)
-    bilingual = finder.recommend(title, " ".join([abstract, *[UNRELATED["german"]] * 10]))
-    assert "If that is a translation, leave it out" in bilingual.reason
     cooking = finder.recommend(UNRELATED["recipe"])
     assert "another subject" in cooking.reason
     assert cooking.nearest

@@ -117,9 +117,14 @@ def test_no_part_of_a_web_address_is_suggested(auditor, abstract):
     assert "zeolite" not in suggested("See https://example.org/zeolite-catalysts/zeolite-catalysts")
 
 
-def test_an_english_text_with_a_translation_is_not_called_foreign(auditor, abstract):
-    (notice,) = auditor.audit(" ".join([abstract, *[SPANISH] * 5]), KEYWORDS).notices
-    assert "perhaps those of a translation" in notice
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_text_with_its_translation_is_audited_without_it(auditor, abstract, order):
+    keywords = [*KEYWORDS, "Monetary policy"]
+    both = auditor.audit(" ".join([abstract, *[SPANISH] * 5][::order]), keywords)
+    alone = auditor.audit(abstract, keywords)
+    assert both.notices == ["Part of the text is in another language, and was left out."]
+    assert (both.keywords, both.kdr) == (alone.keywords, alone.kdr)
+    assert both.keywords[0].off_topic_score is not None
 
 
 def test_it_says_when_the_text_is_not_english(auditor):

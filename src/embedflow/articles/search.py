@@ -17,8 +17,9 @@ import pyarrow as pa
 from embedflow.arrays import blocks, load_arrays, save_arrays
 from embedflow.characters import whole_characters
 from embedflow.corpus.articles import Selected
+from embedflow.corpus.columns import amend
 from embedflow.corpus.identifiers import doi_link, dois
-from embedflow.corpus.languages import detected, language_name
+from embedflow.corpus.languages import detected, language_name, look_english, without_translations
 from embedflow.corpus.manuscripts import AnyManuscripts, Manuscripts, manuscript_table
 from embedflow.errors import InputError
 from embedflow.finder.evidence import ArticleIndex, index_features
@@ -164,7 +165,10 @@ class ArticleSearch:
         stem_of = positions_in(self.corpus.vocabulary.stems, stems_of(tokens.words))
         both, rows = tokens.ids.mapped(stem_of), np.arange(n)
         stems = _with_titles(both.take(rows), both.take(rows + n))
-        languages = zip(manuscripts["id"], titles, abstracts, detected(abstracts), strict=True)
+        originals = amend(
+            abstracts, ~look_english(abstracts), lambda some: without_translations(some, ["en"])
+        )
+        languages = zip(manuscripts["id"], titles, abstracts, detected(originals), strict=True)
         for row, (name, title, abstract, language) in enumerate(languages):
             articles = self._described(*self._nearest(stems.take(rows[[row]]), top))
             reason = None

@@ -1,6 +1,8 @@
 """The language of a record, as a code of ISO 639."""
 
 import re
+from collections import defaultdict
+from collections.abc import Sequence
 from threading import Lock
 
 import polars as pl
@@ -13,6 +15,12 @@ _FOREIGN = (
     r"|[\p{L}&&[^\p{Latin}\p{Greek}]]|\p{Greek}{4}"
 )
 _CHARACTERS_READ = 300
+# A shorter piece tells no language. Scopus puts a title's translation in brackets.
+_SENTENCE = r"(?s).{20,}?(?:[.!?]\S?\s+|[a-z]{2}[.!?]|[。\n]|\s\[)\s*|.+"
+_WORDS_PER_FUNCTION_WORD = 15
+"""Other languages have a few of English's, as Dutch has "is" and "we"."""
+_LEAST_PART = 0.1
+"""Of a text's characters. Less is a quotation or a name, and no translation."""
 _classifying = Lock()  # else each thread would load the model, which takes most of a second
 
 
@@ -57,6 +65,34 @@ def detected(texts: pl.Series) -> pl.Series:
     codes = pl.select(pl.when(texts.is_not_null()).then(pl.lit("en"))).to_series()
     doubtful = ~look_english(texts)
     return amend(codes, doubtful, lambda _: map_distinct(texts.filter(doubtful), _classified))
+
+
+def without_translations(texts: pl.Series, languages: Sequence[str]) -> pl.Series:
+    """Of a text in several languages, the sentences in the first of these that it has."""
+
+    def original(text: str) -> str:
+        parts = _by_language(text)
+        own = (parts.get(language, "") for language in languages)
+        found = next((part for part in own if len(part) >= _LEAST_PART * len(text)), text)
+        return found.strip(" []") if len(text) - len(found) >= _LEAST_PART * len(text) else text
+
+    return map_distinct(texts, original)
+
+
+def _by_language(text: str) -> dict[str | None, str]:
+    sentences = pl.Series([text]).str.extract_all(_SENTENCE).item()
+    allowance = sentences.str.count_matches(" ") // _WORDS_PER_FUNCTION_WORD
+    doubtful = sentences.str.count_matches(_ENGLISH) <= (
+        sentences.str.count_matches(_FOREIGN) + allowance
+    )
+    if len(sentences) < 2 or sentences.filter(doubtful).str.len_chars().sum() < (
+        _LEAST_PART * len(text)
+    ):
+        return {}  # and the classifier is not loaded
+    parts: dict[str | None, list[str]] = defaultdict(list)
+    for sentence, is_doubtful in zip(sentences, doubtful, strict=True):
+        parts[_classified(sentence) if is_doubtful else "en"].append(sentence)
+    return {language: "".join(own) for language, own in parts.items()}
 
 
 def _classified(text: str) -> str | None:

@@ -10,8 +10,9 @@ import numpy as np
 import polars as pl
 
 from embedflow.citations.cited import UNMATCHED
+from embedflow.corpus.columns import amend
 from embedflow.corpus.journals import journal_rows
-from embedflow.corpus.languages import detected
+from embedflow.corpus.languages import detected, without_translations
 from embedflow.corpus.manuscripts import AnyManuscripts, Manuscripts, manuscript_table
 from embedflow.errors import InputError
 from embedflow.finder import folder as files
@@ -253,6 +254,23 @@ class Finder:
         return self._profiles[journal]
 
     def _batches(
+        self, manuscripts: pl.DataFrame, size_prior: bool | None, *, cites: bool
+    ) -> Iterator[_Batch]:
+        """A translation tells of some journals, so it is left out only of a refused text."""
+        languages = self._folder.description.get("languages", ())  # format 1 has none
+        originals, first = partial(without_translations, languages=languages), 0
+        for batch in self._predicted(manuscripts, size_prior, cites=cites):
+            given = manuscripts[first : (first := first + len(batch.names))]
+            refused = pl.Series(~batch.said.matches)
+            texts = (amend(given[name], refused, originals) for name in ("title", "abstract"))
+            if (shortened := given.with_columns(texts)).equals(given):
+                yield batch
+                continue
+            names = iter(batch.names)
+            for again in self._predicted(shortened, size_prior, cites=cites):
+                yield replace(again, names=[next(names) for _ in again.names])
+
+    def _predicted(
         self, manuscripts: pl.DataFrame, size_prior: bool | None, *, cites: bool
     ) -> Iterator[_Batch]:
         model = self._folder.model

@@ -10,8 +10,9 @@ import numpy as np
 import polars as pl
 
 from embedflow.corpus.articles import Selected
+from embedflow.corpus.columns import amend
 from embedflow.corpus.journals import did_you_mean, journal_rows
-from embedflow.corpus.languages import detected, language_name
+from embedflow.corpus.languages import detected, language_name, without_translations
 from embedflow.corpus.manuscripts import AnyManuscripts, Manuscripts, manuscript_table
 from embedflow.errors import InputError
 from embedflow.fields import KEYWORD_COLUMNS, TEXT_COLUMNS
@@ -178,14 +179,14 @@ class Auditor:
         titles = batch["title"].to_list()
         preferred = pl.coalesce(self.settings.against, "abstract", "full_text")
         texts = batch.select(preferred).to_series().to_list()
-        encoded = list(self.encoder.encode(titles, texts, batch["keywords"].to_list()))
-        scores = self._placed(batch, pl.concat([self._scores(one) for one in encoded]))
-        languages = detected(pl.Series(texts, dtype=pl.String)).to_list()
-        for score, language in zip(scores, languages, strict=True):
-            score["language"] = language
-            score["is_legible"] = score["text_coverage"] >= MIN_TEXT_COVERAGE and self._reads(
-                language
-            )
+        encoded, scores = self._read(batch, texts)
+        illegible = pl.Series([not score["is_legible"] for score in scores])
+        whole = pl.Series(texts, dtype=pl.String)
+        texts = amend(whole, illegible, self._originals).to_list()
+        if texts != whole.to_list():
+            encoded, scores = self._read(batch, texts)
+        for score, text, given_text in zip(scores, texts, whole, strict=True):
+            score["had_translation"] = text != given_text
         proposals = [
             propose(
                 own, f"{title or ''}. {text or ''}", self.vocabulary, self._speller, n_suggestions
@@ -198,6 +199,22 @@ class Auditor:
         extended = self.encoder.extend(encoded, added) if any(added) else encoded
         rows = batch.select("id", "title", "keywords", "keyword_source", "journal").to_dicts()
         yield from map(self._answer, rows, encoded, scores, proposals, extended)
+
+    def _read(
+        self, batch: pl.DataFrame, texts: list[str | None]
+    ) -> tuple[list[Encoded], list[dict[str, Any]]]:
+        titles, lists = batch["title"].to_list(), batch["keywords"].to_list()
+        encoded = list(self.encoder.encode(titles, texts, lists))
+        scores = self._placed(batch, pl.concat([self._scores(one) for one in encoded]))
+        languages = detected(pl.Series(texts, dtype=pl.String)).to_list()
+        for score, language in zip(scores, languages, strict=True):
+            is_covered = score["text_coverage"] >= MIN_TEXT_COVERAGE
+            score.update(language=language, is_legible=is_covered and self._reads(language))
+        return encoded, scores
+
+    def _originals(self, texts: pl.Series) -> pl.Series:
+        counts = self.selected.facts.get("languages", {})  # the commonest comes first
+        return without_translations(texts, [*[*counts][:1], "en"])
 
     def _answer(
         self,
@@ -253,7 +270,7 @@ class Auditor:
         if not score["text_words"]:
             return "there is no text"
         if not score["is_legible"] and score["language"] == "en":
-            return "the corpus lacks too many of the text's words, perhaps those of a translation"
+            return "the corpus lacks too many of the text's words"
         if not score["is_legible"]:
             return "the corpus does not know the text's language, or too many of its words"
         return "the text is too short" if score["text_words"] < MIN_JUDGED_WORDS else None
@@ -266,6 +283,8 @@ class Auditor:
                 f"The text is not in English (it looks like {language_name(score['language'])}), "
                 "and the advice is made for English."
             )
+        if score["had_translation"]:
+            yield "Part of the text is in another language, and was left out."
         if unchecked and manuscript["keywords"]:
             yield f"No keyword was checked for being off-topic: {unchecked}."
         if (journal := manuscript["journal"]) and score["journal"] is None:
