@@ -17,6 +17,7 @@ from embedflow.engine.execution import Execution
 from embedflow.engine.outcome import Observer
 from embedflow.errors import InputError
 from embedflow.flows.launch import launch
+from embedflow.journals.places import JournalPlaces
 from embedflow.journals.ranks import Ranks
 from embedflow.journals.split import Split
 from embedflow.keywords.scores import KdrScores
@@ -28,7 +29,6 @@ from embedflow.settings.model import Settings
 from embedflow.stages.graph import new_request, study_names
 from embedflow.store.runs import CURRENT, RunRecord
 from embedflow.store.workspace import DEFAULT_WORKSPACE, Workspace
-from embedflow.tables import read_parquet
 from embedflow.text.corpus import TokenCorpus
 from embedflow.wordvectors.table import WordVectors
 
@@ -97,8 +97,7 @@ class Run:
 
     @property
     def journal_map(self) -> pl.DataFrame:
-        folder = self._source_of("map").artifact("map").folder
-        return read_parquet(folder / "journal_map.parquet").drop("candidate")
+        return self._output(JournalPlaces).table().drop("candidate")
 
     @property
     def kdr(self) -> pl.DataFrame:

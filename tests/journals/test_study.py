@@ -11,8 +11,10 @@ from sklearn.metrics.pairwise import cosine_similarity
 from sklearn.utils import murmurhash3_32
 
 from embedflow.api import Run
+from embedflow.corpus.demo import generate
 from embedflow.engine.execution import run_in_process
 from embedflow.journals.models import POOLED_MODELS
+from embedflow.journals.places import least_size_on_map
 from embedflow.settings.loading import load_settings
 from embedflow.stages.graph import new_request
 from embedflow.text.corpus import TokenCorpus
@@ -20,12 +22,12 @@ from embedflow.text.corpus import TokenCorpus
 QUICK = {"vectors.dimensions": 32, "vectors.epochs": 3}
 
 
-def study(articles, folder, **settings):
+def study(articles, folder, until="metrics", **settings):
     folder.mkdir(exist_ok=True)
     articles.write_parquet(folder / "articles.parquet")
     chosen = load_settings(overrides=QUICK | settings)
     request = new_request([folder / "articles.parquet"], chosen, ["journals"], folder.parent / "ws")
-    return Run(run_in_process(replace(request, until=["metrics"])))
+    return Run(run_in_process(replace(request, until=[until])))
 
 
 @pytest.mark.parametrize("field", ["title", "abstract"])
@@ -107,3 +109,29 @@ def test_models_whose_names_differ_after_a_dot_have_their_own_centroids(
 def test_chinese_journals_are_told_apart(tmp_path):
     articles = pl.read_csv(Path(__file__).parents[1] / "corpus/misread/chinese_corpus.csv")
     assert study(articles, tmp_path / "a").metrics.filter(field="abstract")["mrr"].max() > 0.95
+
+
+def test_the_map_has_the_journals_that_are_too_small_for_the_study(tmp_path):
+    articles = generate(articles=900, journals=4).drop("issn", "publisher", "references")
+    field, row = articles["journal"].mode().min(), pl.int_range(pl.len()).over("journal")
+    name = (
+        pl.when((pl.col("journal") == field) & (row < 13))
+        .then(pl.when(row < 9).then(pl.lit("Nine Letters")).otherwise(pl.lit("Four Letters")))
+        .otherwise(pl.format("{} {}", "journal", (row % 6).replace_strict(range(6), [*"ABCDEF"])))
+    )
+    articles = articles.with_columns(journal=name)
+    run = study(articles, tmp_path / "a", until="map")
+    minimum = run.record.facts["split"]["min_articles"]
+    assert minimum > 9
+    places = run.journal_map
+    assert {*places["journal"]} == {*run.journals["journal"]} - {"Four Letters"}
+    x, y = places.filter(journal="Nine Letters").select("x", "y").row(0)
+    by_distance = places.sort((pl.col("x") - x) ** 2 + (pl.col("y") - y) ** 2)["journal"]
+    assert by_distance[1].startswith(field)
+    asked = study(articles, tmp_path / "a", until="map", **{"split.min_articles": minimum})
+    assert {*asked.journal_map["journal"]} == {*run.split["journal"]}
+
+
+@pytest.mark.parametrize(("n_placed", "least"), [(20, 5), (997, 21), (998, 21), (1200, 91)])
+def test_small_journals_join_the_map_until_it_has_a_thousand(n_placed, least):
+    assert least_size_on_map(np.array([20, 90, 0, 3, 40, 20]), n_placed) == least

@@ -98,7 +98,7 @@ def test_the_papers_3700_journals_make_a_small_page(tmp_path, results_in):
         publisher=pl.Series(rng.integers(200, size=n)).cast(str),
     )
     journals.write_parquet(tmp_path / "journal_map.parquet")
-    facts = {"map": {}, "split": {"journals": n + 1, "min_articles": 150}}
+    facts = {"map": {"journals": n + 1, "min_articles": 150}}
     section = journal_map.section(results_in(facts))
     introduction, chart = section.blocks
     assert "3,701 journals with at least 150 articles, less 1 whose" in introduction.text

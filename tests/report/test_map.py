@@ -35,7 +35,7 @@ def map_page(journals, tmp_path_factory):
     folder = tmp_path_factory.mktemp("map")
     journals.write_parquet(folder / "journal_map.parquet")
     outputs = SimpleNamespace(
-        artifact=lambda _: SimpleNamespace(folder=folder), has=lambda _: False
+        artifact=lambda _: SimpleNamespace(folder=folder, facts={}), has=lambda _: False
     )
     blocks = [map_chart(map_of(outputs)), Text(text="More. " * 999)]
     section = Section(name="s", title="S", blocks=blocks)

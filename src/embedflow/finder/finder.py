@@ -35,6 +35,7 @@ from embedflow.finder.refusal import LANGUAGE, SUBJECT
 from embedflow.finder.typical import typical_terms
 from embedflow.journals.facts.profile import JournalProfile, profile_of
 from embedflow.journals.facts.table import JournalFacts
+from embedflow.journals.places import JournalPlaces
 from embedflow.notebook import AnswerList, AnswerStream
 from embedflow.outputs import FinishedRun
 from embedflow.parallel import Threads
@@ -416,8 +417,8 @@ def _check_top(top: int) -> None:
 
 def finder_of(run: FinishedRun) -> Finder:
     beside = {}
-    if run.has("map"):
-        beside[files.MAP] = run.artifact("map").folder / files.MAP
+    if run.has(JournalPlaces.stage):
+        beside[files.MAP] = JournalPlaces.of(run).file
     if run.has(JournalFacts.stage):
         beside[files.FACTS] = JournalFacts.of(run).file
     tested = run.facts.get("forecast") or run.facts.get("rank finder", {})

@@ -56,7 +56,7 @@ class Split(Output):
     @staticmethod
     def write(articles: pl.DataFrame, kept: np.ndarray, selected: Selected, folder: Path) -> None:
         """From the columns article, journal and test."""
-        journals = selected.journals().with_row_index("source_row")[kept]
+        journals = selected.journals()[kept]
         journals.write_parquet(folder / "journals.parquet")
         is_candidate = np.isin(articles["journal"], kept)
         outsiders = articles.filter(~is_candidate).select("article", "test")

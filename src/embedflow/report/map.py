@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from embedflow.journals.facts.table import JournalFacts, with_facts
+from embedflow.journals.places import JournalPlaces
 from embedflow.outputs import Outputs
 from embedflow.report.document import PALETTE, Chart, JournalMap, Label, MapGroup, Series
 from embedflow.tables import read_parquet
@@ -19,7 +20,7 @@ _LABEL_ROOM = np.array([0.24, 0.055])  # as shares of the map's width and height
 
 
 def map_of(outputs: Outputs) -> JournalMap:
-    journals = read_parquet(outputs.artifact("map").folder / "journal_map.parquet")
+    journals = JournalPlaces.of(outputs).table()
     if outputs.has(JournalFacts.stage):
         journals = with_facts(journals, JournalFacts.of(outputs).table())
     counts = journals.drop_nulls("publisher").group_by("publisher").len()

@@ -219,8 +219,8 @@ def _journals(settings: Settings) -> list[Stage]:
         Stage(
             "map",
             "embedflow.stages.map:build",
-            needs=("split", "rank embeddings"),
-            settings=("map",),
+            needs=("select", *_RANKING, "vectors", "rank embeddings"),
+            settings=("map", "split.min_articles"),
             study="journals",
             results=("journal_map.csv",),
             title="the map",

@@ -12,13 +12,14 @@ import polars as pl
 from embedflow.corpus.articles import Selected, ShardTexts
 from embedflow.engine.stage import Job
 from embedflow.journals import vosviewer
+from embedflow.journals.places import JournalPlaces
 from embedflow.keywords.thesaurus import variants
 from embedflow.report.document import Chart, Document, Table
 from embedflow.report.images import ImageFormat, draw
 from embedflow.spreadsheet import as_text
 from embedflow.store.results import check_free_for, deliver
 from embedflow.store.runs import RunRecord
-from embedflow.tables import parquet_writer, read_parquet
+from embedflow.tables import parquet_writer
 
 _ARTICLE_VECTORS = "article_vectors.parquet"
 _NUMBER = re.compile(r"[-−+]?[\d,.]+%?")
@@ -41,8 +42,7 @@ def export(run: RunRecord, folder: Path, formats: Sequence[ImageFormat], dpi: in
         for name in (vosviewer.MAP_FILE, vosviewer.NETWORK_FILE):
             writers[name] = partial(shutil.copyfile, run.artifact("landscape").folder / name)
     elif run.has("map"):
-        journals = read_parquet(run.artifact("map").folder / "journal_map.parquet")
-        writers[vosviewer.MAP_FILE] = partial(vosviewer.write_map, journals)
+        writers[vosviewer.MAP_FILE] = partial(vosviewer.write_map, JournalPlaces.of(run).table())
     if run.has("vectors") and run.format > 1:  # format 1 kept its tokens in another way
         writers[_ARTICLE_VECTORS] = partial(_write_vectors, run)
     if Selected.of(run).keyword_lists().head(1).collect().height:

@@ -7,6 +7,7 @@ from sklearn.cluster import KMeans
 from embedflow.corpus.articles import Selected
 from embedflow.engine.stage import Job
 from embedflow.journals import vosviewer
+from embedflow.journals.places import JournalPlaces
 from embedflow.spreadsheet import write_csv
 from embedflow.studies.words import sample
 from embedflow.tables import read_parquet
@@ -29,7 +30,7 @@ def find_regions(positions: np.ndarray, n_regions: int, seed: int) -> np.ndarray
 
 
 def build(job: Job) -> None:
-    journals = read_parquet(job.artifact("map").folder / "journal_map.parquet")
+    journals = JournalPlaces.of(job).table()
     settings = job.settings.studies
     wanted = auto_regions(len(journals)) if settings.regions == "auto" else settings.regions
     regions = find_regions(journals.select("x", "y").to_numpy(), wanted, settings.seed)

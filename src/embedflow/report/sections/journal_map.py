@@ -25,12 +25,12 @@ def section(results: Results) -> Section | None:
 
 
 def _introduction(results: Results, placed: int) -> Text:
-    split = results.facts["split"]
+    facts = results.facts["map"]
     text = (
-        f"The map is of the {split['journals']:,} journals with at least {split['min_articles']:,} "
+        f"The map is of the {facts['journals']:,} journals with at least {facts['min_articles']:,} "
         "articles"
     )
-    if missing := split["journals"] - placed:
+    if missing := facts["journals"] - placed:
         text += f", less {missing:,} whose records lack the text that places a journal"
     return Text(
         text=f"{text}. Those that publish similar text lie close together. Only nearness has "
