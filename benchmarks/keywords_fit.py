@@ -17,10 +17,9 @@ import numpy as np
 
 from benchmarks.keywords_advice import run_on_earlier_years
 from embedflow.keywords import off_topic, suggestions
-from embedflow.keywords.lists import KeywordLists, keyword_statuses, sequence_keys
+from embedflow.keywords.lists import sequence_keys
 from embedflow.keywords.spelling import Speller
 from embedflow.numerics import fit_logistic, log_odds
-from embedflow.text.ragged import Ragged
 
 MOST_LISTS, MOST_TEXTS = 1_200, 400
 
@@ -47,10 +46,8 @@ def topic_examples(auditor, manuscripts, fields):
     lists = [spoilt(one.keywords, fields, draw) for one in manuscripts]
     asked = [replace(one, keywords=a + b) for one, (a, b) in zip(manuscripts, lists, strict=True)]
     for one, (kept, _) in zip(encoded(auditor.encoder, asked), lists, strict=True):
-        single, words = KeywordLists.single(one.article.keywords), one.article.all_text
-        text = Ragged.from_lengths(words, np.array([len(words)]))
-        status = keyword_statuses(single, one.lexicon)
-        judged = off_topic.Judged.of(single, status, text, one.lexicon, "author")
+        article = one.article
+        judged = off_topic.Judged.of_one(article.keywords, article.all_text, one.lexicon, "author")
         if len(judged.places):
             signals = off_topic.evidence(judged, auditor.off_topic.affinity, auditor.vocabulary)
             is_open = one.lexicon.unknown(judged.lists.keywords).lengths == 0

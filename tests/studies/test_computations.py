@@ -18,7 +18,6 @@ from embedflow.studies.pairs import related_pairs
 from embedflow.studies.words import commonest_words
 from embedflow.sweep.comparison import correlation_gain
 from embedflow.text.ragged import Ragged
-from embedflow.wordvectors.similarity import nearest_others
 
 
 @pytest.fixture
@@ -93,12 +92,14 @@ def test_crossover_is_where_the_lead_turns_for_good(lead, expected):
     assert crossover(np.array([1, 4, 16]), np.array(lead, float)) == pytest.approx(expected)
 
 
-def test_neighbours_are_those_by_cosine(rng):
+def test_related_pairs_are_nearest_by_cosine(rng):
     vectors = rng.normal(size=(60, 8)) * rng.uniform(0.1, 9, (60, 1))
     cosines = cosine_similarity(vectors) - 3 * np.eye(60)
-    rows, found = nearest_others(vectors, 3)
-    np.testing.assert_array_equal(rows, np.argsort(-cosines, axis=1)[:, :3])
-    np.testing.assert_allclose(found, np.take_along_axis(cosines, rows, axis=1))
+    pairs = related_pairs(pl.Series(map(str, range(10, 70))), vectors)
+    first, second = (pairs[side].cast(int).to_numpy() - 10 for side in ("first", "second"))
+    assert len(pairs) > 5
+    np.testing.assert_array_equal(cosines[first].argmax(axis=1), second)
+    np.testing.assert_allclose(pairs["cosine"], cosines[first, second])
 
 
 def test_related_pairs_are_mutual_and_not_spellings():

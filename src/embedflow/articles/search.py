@@ -22,7 +22,7 @@ from embedflow.corpus.identifiers import doi_link, dois
 from embedflow.corpus.languages import detected, language_name, look_english, without_translations
 from embedflow.corpus.manuscripts import AnyManuscripts, Manuscripts, manuscript_table
 from embedflow.errors import InputError
-from embedflow.finder.evidence import ArticleIndex, index_features
+from embedflow.finder.article_index import ArticleIndex, index_features
 from embedflow.finder.terms import Features
 from embedflow.notebook import AnswerStream, Tabular
 from embedflow.outputs import FinishedRun
@@ -36,7 +36,8 @@ from embedflow.text.vocabulary import positions_in
 STAGE = "article index"
 TOP, MOST = 10, 1_000
 
-_INDEX, _IDF, _SHOWN = "index", "idf.npy", "articles.arrow"
+SHOWN, SHOWN_COLUMNS = "articles.arrow", ("id", "journal", "year", "doi")
+_INDEX, _IDF = "index", "idf.npy"
 _SHORTLIST = 300
 _TITLE_COUNTS = 2
 _PAIR_WEIGHT = 0.8
@@ -78,14 +79,8 @@ def _stems(corpus: TokenCorpus, articles: np.ndarray) -> Ragged:
     return _with_titles(corpus.stems("title", articles), corpus.stems("abstract", articles))
 
 
-def write_index(
-    corpus: TokenCorpus,
-    parts: Iterable[slice],
-    shown: Iterable[pl.DataFrame],
-    folder: Path,
-    scratch: Path,
-) -> None:
-    """`parts` are the corpus's blocks. `shown` has id, title, journal, year and doi, in order."""
+def write_index(corpus: TokenCorpus, parts: Iterable[slice], folder: Path, scratch: Path) -> None:
+    """`parts` are the corpus's blocks."""
     from embedflow.journals.models import count, document_frequencies  # it imports SciPy
 
     stem_of, n_stems = corpus.vocabulary.stem_of, len(corpus.vocabulary.stem_counts)
@@ -107,13 +102,6 @@ def write_index(
     one_group = np.zeros(corpus.n_articles, np.int8)
     index = index_features(features, np.ones(n_stems, bool), one_group, scratch)
     save_arrays(index, folder / _INDEX)
-    # This level lays strings out plainly, so that the bytes depend on the values alone.
-    tables = (part.rechunk().to_arrow(compat_level=pl.CompatLevel.oldest()) for part in shown)
-    first = next(tables)
-    with pa.RecordBatchFileWriter(folder / _SHOWN, first.schema) as writer:
-        writer.write_table(first)
-        for table in tables:
-            writer.write_table(table)
 
 
 @dataclass(frozen=True)
@@ -228,7 +216,7 @@ class ArticleSearch:
 
     @cached_property
     def _shown(self) -> pa.Table:
-        return pa.ipc.open_file(pa.memory_map(str(self.folder / _SHOWN))).read_all()
+        return pa.ipc.open_file(pa.memory_map(str(self.folder / SHOWN))).read_all()
 
 
 def _check_top(top: int) -> None:

@@ -15,6 +15,7 @@ from embedflow.corpus.publishers import publisher_names
 from embedflow.errors import InputError
 from embedflow.journals.facts.conditions import Condition
 from embedflow.journals.facts.table import FACTS
+from embedflow.phrases import counted, first_few
 
 _NAMES_SHOWN = 20
 _BETWEEN_PUBLISHERS = re.compile(r"(?i)[;|]|,(?!\s*(?:inc|ltd|llc|co)\b)| or ")
@@ -157,12 +158,11 @@ def _note_unknown(
     candidates: pl.DataFrame, others: Others, names: pl.Series, notes: list[str]
 ) -> None:
     if unknown := names.drop_nulls().to_list():
-        more = f" and {len(unknown) - _NAMES_SHOWN:,} more" if len(unknown) > _NAMES_SHOWN else ""
         hint = ""
         if len(unknown) == 1:
             why = _why_no_candidate(others, unknown[0])
             hint = f" {why}" if why else did_you_mean(unknown[0], candidates["journal"])
-        notes.append(f"Not among the candidates: {'; '.join(unknown[:_NAMES_SHOWN])}{more}.{hint}")
+        notes.append(f"Not among the candidates: {first_few(unknown, _NAMES_SHOWN)}.{hint}")
 
 
 def _read(given: str | Path | pl.DataFrame) -> pl.DataFrame:
@@ -190,7 +190,7 @@ def _why_no_candidate(others: Others, name: str) -> str | None:
     if others is None or (row := journal_rows(others, pl.Series([name])).item()) is None:
         return None
     journal, articles, why = others.select("journal", "articles", "why").row(row)
-    return f"{journal} has {articles:,} article{'s' * (articles != 1)} in the corpus, {why}"
+    return f"{journal} has {counted(articles, 'article')} in the corpus, {why}"
 
 
 def published_by(journals: pl.DataFrame, wanted: Sequence[str]) -> np.ndarray:

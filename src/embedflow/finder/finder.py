@@ -27,12 +27,11 @@ from embedflow.finder.answers import (
     Suggestion,
     forecast_in,
 )
-from embedflow.finder.evidence import deciding_terms, place_on_map, similar_articles
+from embedflow.finder.evidence import deciding_terms, place_on_map, similar_articles, typical_terms
 from embedflow.finder.filters import AllowedJournals, JournalFilter, find_journal
 from embedflow.finder.folder import FinderFolder
 from embedflow.finder.model import Documents, Prediction
 from embedflow.finder.refusal import LANGUAGE, SUBJECT
-from embedflow.finder.typical import typical_terms
 from embedflow.journals.facts.profile import JournalProfile, profile_of
 from embedflow.journals.facts.table import JournalFacts
 from embedflow.journals.places import JournalPlaces

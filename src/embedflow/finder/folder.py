@@ -15,8 +15,8 @@ import polars as pl
 from embedflow.arrays import load_arrays
 from embedflow.errors import InputError
 from embedflow.files import patiently
+from embedflow.finder.article_index import ArticleIndex
 from embedflow.finder.citing import REFERENCE_FEATURES
-from embedflow.finder.evidence import ArticleIndex
 from embedflow.finder.model import Model
 from embedflow.finder.terms import FEATURES, TermIds
 from embedflow.journals.facts.table import with_facts

@@ -23,14 +23,7 @@ from embedflow.journals.models import (
     feature_bytes,
     inverse_document_frequencies,
 )
-from embedflow.journals.ranking import (
-    Centroids,
-    Features,
-    cosines,
-    journal_sums,
-    norms,
-    rank_journals,
-)
+from embedflow.journals.ranking import Centroids, Features, journal_sums, rank_by_cosine
 from embedflow.parallel import Map, Result
 from embedflow.text.ragged import Ragged
 
@@ -89,10 +82,9 @@ class Passes:
     ) -> tuple[dict[str, tuple[pl.DataFrame, int]], dict[str, float]]:
         def of_model(name: str, basis: Basis, weights: csr_array) -> tuple[pl.DataFrame, int]:
             features, columns = basis.features(weights), _load_columns(self.columns_file(name))
-            known = norms(features) > 0
             ranks = pl.concat(
-                rank_journals(cosines(features[rows], columns), block.journal[rows], known[rows])
-                for rows in blocks(len(known), max(_SCORES_AT_ONCE // self.n_journals, 1))
+                rank_by_cosine(features[rows], columns, block.journal[rows])
+                for rows in blocks(len(block.journal), max(_SCORES_AT_ONCE // self.n_journals, 1))
             )
             return ranks, feature_bytes(features)
 

@@ -80,6 +80,13 @@ def cosines(features: Features, centroid_columns: Features) -> np.ndarray:
     return product(unit, centroid_columns)
 
 
+def rank_by_cosine(
+    features: Features, centroid_columns: Features, journal: np.ndarray
+) -> pl.DataFrame:
+    """A text without features is not known."""
+    return rank_journals(cosines(features, centroid_columns), journal, norms(features) > 0)
+
+
 def rank_journals(scores: np.ndarray, journal: np.ndarray, known: np.ndarray) -> pl.DataFrame:
     """The columns journal, rank, score and best_journal, from articles × journals scores.
 

@@ -14,6 +14,7 @@ from embedflow.keywords.redundancy import earlier_twins
 from embedflow.keywords.spelling import Speller
 from embedflow.keywords.usage import Usage, translations
 from embedflow.keywords.vocabulary import KeywordVocabulary
+from embedflow.phrases import counted
 from embedflow.text.ragged import Ragged
 
 
@@ -97,8 +98,7 @@ class Adviser:
         is_term = status != KeywordStatus.SET_ASIDE
         scores, threshold = np.full(len(given), np.nan), 0.0
         if self.model and by_topic:
-            text = Ragged.from_lengths(article.all_text, np.array([len(article.all_text)]))
-            judged = Judged.of(lists, status, text, lexicon, source)
+            judged = Judged.of_one(article.keywords, article.all_text, lexicon, source)
             scores = self.model.scores(judged, self.vocabulary, len(given))
             threshold = self.model.threshold_for(source)
         repeats, is_foreign = repeats_of(keywords, is_term), np.zeros(len(given), bool)
@@ -156,7 +156,7 @@ def headline(advice: list[KeywordAdvice], *, has_topics: bool) -> str:
         return "No keywords were given."
     if flagged:
         need = "needs" if flagged == 1 else "need"
-        return f"{flagged} of {n} keyword{'s' * (n > 1)} {need} a look."
+        return f"{flagged} of {counted(n, 'keyword')} {need} a look."
     if not has_topics:
         return "The keywords could not be checked against the text."
     return f"None of the {n} keywords needs a look." if n > 1 else "The keyword needs no look."

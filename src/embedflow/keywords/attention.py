@@ -9,6 +9,7 @@ from embedflow.keywords.advice import excused, repeats_of
 from embedflow.keywords.lexicon import Lexicon
 from embedflow.keywords.lists import KeywordLists, KeywordStatus
 from embedflow.keywords.usage import Usage
+from embedflow.phrases import first_few
 
 _SURE = 3
 """Log odds beyond this count no more: one keyword must not decide for a list."""
@@ -44,9 +45,10 @@ class Faults:
         pairs = [f"“{keywords[a]}” repeats “{keywords[b]}”" for a, b in self.repeats.items()]
         sentences = []
         if astray:
-            sentences.append(f"{len(astray)} of {len(keywords)} are off-topic: {_some(astray)}.")
+            named = first_few(astray, _MOST_NAMED, ", ")
+            sentences.append(f"{len(astray)} of {len(keywords)} are off-topic: {named}.")
         if pairs:
-            sentences.append(f"{_some(pairs)}.")
+            sentences.append(first_few(pairs, _MOST_NAMED, ", ") + ".")
         return " ".join(sentences)
 
 
@@ -66,8 +68,3 @@ def faulty(
             is_foreign, repeats = excused(spelled[own], repeats, english)
             if (found := Faults.of(scores[own], is_term[own] & ~is_foreign, repeats)).severity:
                 yield row, found
-
-
-def _some(items: list[str]) -> str:
-    more = f" and {len(items) - _MOST_NAMED} more" if len(items) > _MOST_NAMED else ""
-    return ", ".join(items[:_MOST_NAMED]) + more

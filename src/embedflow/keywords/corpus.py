@@ -5,7 +5,6 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Self
 
-import numpy as np
 import polars as pl
 
 from embedflow.arrays import blocks
@@ -47,7 +46,7 @@ class KeywordCorpus:
 
     def texts(self, pointers: pl.DataFrame, field: str) -> Ragged:
         """For each list, its article's title and then this field."""
-        numbers = article_numbers(pointers)
+        numbers = pointers["article"].to_numpy()
         return Ragged.side_by_side([self.tokens.words(name, numbers) for name in ("title", field)])
 
     def lexicon(self, rare_words: Path) -> Lexicon:
@@ -64,7 +63,3 @@ class KeywordCorpus:
 def _lexicon(vocabulary: Path, rare_words: Path) -> Lexicon:
     """A worker reads it once for all its blocks. An artifact's folder never changes."""
     return Lexicon.of_corpus(Vocabulary(vocabulary), rare_words)
-
-
-def article_numbers(pointers: pl.DataFrame) -> np.ndarray:
-    return pointers["article"].to_numpy()

@@ -14,7 +14,7 @@ from embedflow.arrays import load_arrays, save_arrays
 from embedflow.keywords.composing import settled
 from embedflow.keywords.kdr import keyword_means
 from embedflow.keywords.lexicon import Lexicon, rarity, specificity
-from embedflow.keywords.lists import KeywordLists, KeywordStatus, sequence_keys
+from embedflow.keywords.lists import KeywordLists, KeywordStatus, keyword_statuses, sequence_keys
 from embedflow.keywords.vocabulary import KeywordVocabulary
 from embedflow.numerics import log_odds, unit_rows
 from embedflow.signals import Signals, in_order
@@ -116,6 +116,12 @@ class Judged:
         return cls(
             lists.where(kept), texts, np.flatnonzero(kept), is_repeat, lexicon, source, in_corpus
         )
+
+    @classmethod
+    def of_one(cls, keywords: Ragged, text: np.ndarray, lexicon: Lexicon, source: str) -> "Judged":
+        """A manuscript's."""
+        lists, texts = KeywordLists.single(keywords), Ragged(text, np.array([0, len(text)]))
+        return cls.of(lists, keyword_statuses(lists, lexicon), texts, lexicon, source)
 
     def text_topics(self) -> np.ndarray:
         """Zero for a text with no keyword to judge."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from embedflow.phrases import counted
 from embedflow.report.document import Document, Section
 from embedflow.report.results import Results
 from embedflow.report.sections import (
@@ -17,7 +18,6 @@ from embedflow.report.sections import (
     trends,
     words,
 )
-from embedflow.report.wording import counted
 
 # Each gives None when the run lacks its study.
 SECTIONS: tuple[Callable[[Results], Section | None], ...] = (

@@ -34,6 +34,11 @@ class Results:
         return read_parquet(self.outputs.artifact(stage).folder / file)
 
 
+def how_held_out(results: Results) -> str:
+    year = results.settings.split.test_from_year
+    return f"of {year} and later" if year else "drawn at random"
+
+
 def metric_rows(results: Results, field: str) -> list[dict[str, Any]]:
     rows = results.facts.get("metrics", {}).get("rows", [])
     return [row for row in rows if row["field"] == field]

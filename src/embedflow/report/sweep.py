@@ -6,6 +6,7 @@ from typing import Any
 import polars as pl
 
 from embedflow.intervals import Interval
+from embedflow.phrases import counted, listed
 from embedflow.report.document import (
     Axis,
     Chart,
@@ -19,7 +20,7 @@ from embedflow.report.document import (
     Text,
     table,
 )
-from embedflow.report.wording import bounds, counted, difference, listed, signed
+from embedflow.report.wording import bounds, difference, signed
 
 # Variants that mostly move with the model that they vary. The CSV files keep them.
 _MINOR_MEASURES = r"^MRR of (tfidf-|embedding-(tfidf|10k|5k|1k-6k) )"

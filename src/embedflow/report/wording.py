@@ -1,20 +1,13 @@
 """Phrases that several sections need."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
+
+from embedflow.phrases import listed
 
 if TYPE_CHECKING:
     from embedflow.intervals import Interval
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def listed(items: Iterable[str]) -> str:
-    *others, last = items
-    return f"{', '.join(others)} and {last}" if others else last
 
 
 def capitalised(text: str) -> str:

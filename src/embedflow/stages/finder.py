@@ -1,34 +1,31 @@
 """Fit the finder that users ask, and forecast how it will do on new manuscripts."""
 
 import json
-from collections.abc import Iterator
-from itertools import chain
 from typing import Any
 
 import numpy as np
 import polars as pl
-from pyarrow import RecordBatchFileWriter, Table
 
 from embedflow.arrays import blocks, save_arrays
 from embedflow.citations.references import References
-from embedflow.corpus.articles import Selected, ShardTexts
-from embedflow.corpus.schema import pointer_columns
+from embedflow.corpus.articles import Selected
 from embedflow.engine.stage import Job
 from embedflow.errors import Unsuitable
 from embedflow.finder import folder
 from embedflow.finder.answers import forecast_in
+from embedflow.finder.article_index import index_articles
 from embedflow.finder.candidates import HANDFUL, Candidacy, are_dated
 from embedflow.finder.citing import REFERENCE_FEATURES
-from embedflow.finder.evidence import index_articles
 from embedflow.finder.fit import Articles, Fitted, Training, fit_finder
 from embedflow.finder.model import Model
 from embedflow.finder.outcomes import forecast_of, reliabilities
 from embedflow.finder.slices import Labelled, Slices, numbers_among, slices_of, with_fillers
 from embedflow.finder.terms import FEATURES, known_ids
 from embedflow.journals.sizes import JournalSizes
+from embedflow.phrases import first_few
 from embedflow.spreadsheet import write_csv
-from embedflow.stages.split import articles_in_range
-from embedflow.tables import ROW_GROUP
+from embedflow.stages.split import articles_in_range, first_year
+from embedflow.stages.titles import write_titles
 from embedflow.text.corpus import TokenCorpus
 from embedflow.text.tokenizer import TOKENIZER
 
@@ -49,10 +46,7 @@ def labelled_of(table: pl.DataFrame) -> Labelled:
 
 
 def build(job: Job) -> None:
-    year = pl.col("year")
-    # Copies of one abstract must be in one slice.
-    first = pl.when(pl.col("twin").is_null()).then(year).otherwise(year.min().over("twin"))
-    labelled = labelled_of(articles_in_range(job).with_columns(first))
+    labelled = labelled_of(articles_in_range(job).with_columns(first_year()))
     journals = Selected.of(job).journals()
     journals = journals.with_columns(articles=np.bincount(labelled.journal, None, len(journals)))
     articles, training = articles_of(job), _training(job, journals, labelled)
@@ -92,7 +86,7 @@ def build(job: Job) -> None:
         reference_features=REFERENCE_FEATURES,
         languages=[code for code, count in languages.items() if count >= least],
         forecast=_forecast(job, fitted, labelled, slices),
-        notes=_notes(candidates, others, model, training.candidacy),
+        notes=_notes(journals, fitted, training.candidacy),
     )
     (job.out / folder.DESCRIPTION).write_text(json.dumps({"format": folder.FORMAT, **job.facts}))
 
@@ -127,24 +121,26 @@ def _others(journals: pl.DataFrame, fitted: Fitted, training: Training) -> pl.Da
     return others.filter(~np.isin(rows, fitted.candidates.journals))
 
 
-def _notes(
-    candidates: pl.DataFrame, others: pl.DataFrame, model: Model, candidacy: Candidacy
-) -> list[str]:
+def _notes(journals: pl.DataFrame, fitted: Fitted, candidacy: Candidacy) -> list[str]:
     """For the summary and the report."""
-    closed = others.filter(pl.col("articles") >= candidacy.min_articles)
-    lacking = candidates.filter(model.journals.without_abstracts > 0.5)
+    own, minimum = fitted.model.journals, candidacy.min_articles
+    dated = journals.filter(~candidacy.is_eligible, pl.col("articles") >= minimum)
+    ended = journals[fitted.candidates.ended].with_columns(
+        journal=pl.format("{} (last in {})", "journal", "last_year")
+    )
+    lacking = journals[own.rows[own.without_abstracts > 0.5]]
     groups = {
-        "Not suggested, as dated proceedings or ended titles (finder.suggest_ended)": closed,
-        "Matched mainly by title, as most of their records lack an abstract": lacking,
+        "Not suggested, as the proceedings of one meeting (finder.suggest_ended): {}.": dated,
+        "Not suggested, as they seem to have ended: {}. If one is only missing from your export, "
+        "add its later years.": ended,
+        "Matched mainly by title, as most of their records lack an abstract: {}.": lacking,
     }
-    notes = [
-        f"It can suggest {len(candidates):,} journals, each with {candidacy.min_articles} "
-        "articles or more."
-    ]
-    for label, journals in groups.items():
-        names = journals.sort("articles", descending=True, maintain_order=True)["journal"]
-        more = f" and {len(names) - _NAMES_SHOWN:,} more" if len(names) > _NAMES_SHOWN else ""
-        notes += [f"{label}: {'; '.join(names[:_NAMES_SHOWN])}{more}."] if len(names) else []
+    notes = [f"It can suggest {len(own.rows):,} journals, each with {minimum} articles or more."]
+    for sentence, named in groups.items():
+        if names := named.sort("articles", descending=True, maintain_order=True)[
+            "journal"
+        ].to_list():
+            notes.append(sentence.format(first_few(names, _NAMES_SHOWN)))
     return notes
 
 
@@ -181,18 +177,4 @@ def _write_articles(job: Job, articles: Articles, model: Model, labelled: Labell
     journal = numbers_among(model.journals.rows, labelled.journal)
     index = index_articles(model.scorer.terms, job.stoppable(texts), journal, job.scratch)
     save_arrays(index, job.out / folder.INDEX)
-    shown = _shown(job, labelled.articles)
-    first = next(shown)
-    with RecordBatchFileWriter(job.out / folder.ARTICLES, first.schema) as writer:
-        for table in chain([first], shown):
-            writer.write_table(table)
-
-
-def _shown(job: Job, articles: np.ndarray) -> Iterator[Table]:
-    selected = Selected.of(job)
-    shard, row = selected.rows(pointer_columns("title"), articles)
-    titles = ShardTexts.of(job).text_blocks("title", shard, row, job.scratch)
-    for block, own in zip(blocks(len(articles), ROW_GROUP), titles, strict=True):
-        rows = selected.rows(["year", "doi"], articles[block]).with_columns(own)
-        # This level lays strings out plainly, so that the bytes depend on the values alone.
-        yield rows.rechunk().to_arrow(compat_level=pl.CompatLevel.oldest())
+    write_titles(job, labelled.articles, ["year", "doi"], job.out / folder.ARTICLES)

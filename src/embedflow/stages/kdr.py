@@ -8,7 +8,7 @@ import polars as pl
 
 from embedflow.corpus.articles import Selected
 from embedflow.engine.stage import Job
-from embedflow.keywords.corpus import KeywordCorpus, article_numbers
+from embedflow.keywords.corpus import KeywordCorpus
 from embedflow.keywords.kdr import Measure, Scoring, kdr_sums, score_lists
 from embedflow.keywords.lexicon import padded_vectors
 from embedflow.keywords.rwmd_kernel import relaxed_sums
@@ -33,7 +33,7 @@ def _score_block(
     pointers = corpus.pointers(block).filter(source=source).collect()
     if pointers.is_empty():
         return None
-    numbers = article_numbers(pointers)
+    numbers = pointers["article"].to_numpy()
     scores = score_lists(
         corpus.lists(pointers),
         corpus.tokens.words(field, numbers),

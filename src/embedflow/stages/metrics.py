@@ -33,4 +33,3 @@ def build(job: Job) -> None:
     Ranks.write(as_named(), job.out)
     job.facts.update(rows=rows, chance=chance(len(names)))
     job.notes["seconds"] = seconds
-    pl.DataFrame(rows).write_parquet(job.out / "metrics.parquet")

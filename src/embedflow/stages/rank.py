@@ -10,19 +10,9 @@ import polars as pl
 from embedflow.arrays import mapped
 from embedflow.engine.stage import Job
 from embedflow.errors import Unsuitable
-from embedflow.journals.evaluation import (
-    Evaluation,
-    Models,
-    evaluate,
-)
+from embedflow.journals.evaluation import Evaluation, Models, evaluate
 from embedflow.journals.metrics import RANKED_FIELDS
-from embedflow.journals.models import (
-    POOLED_MODELS,
-    Basis,
-    ContentModel,
-    Tfidf,
-    hashed_basis,
-)
+from embedflow.journals.models import POOLED_MODELS, Basis, ContentModel, Tfidf, hashed_basis
 from embedflow.journals.ranks import Ranking, write_rankings
 from embedflow.journals.split import Split
 from embedflow.parallel import Threads
@@ -66,14 +56,15 @@ def sides_by_field(job: Job) -> dict[str, pl.DataFrame]:
     """The split of the articles that have each field, for the fields that both sides have."""
     corpus, sides = TokenCorpus.of(job), Split.of(job).sides()
     present = {f: sides.filter(corpus.has(f)[sides["article"].to_numpy()]) for f in RANKED_FIELDS}
-    return {field: rows for field, rows in present.items() if rows["test"].n_unique() == 2}
+    shared = {field: rows for field, rows in present.items() if rows["test"].n_unique() == 2}
+    if not shared:
+        raise Unsuitable("The training and test articles share neither titles nor abstracts.")
+    return shared
 
 
 def rank_fields(job: Job, models: Models) -> dict[str, Evaluation]:
     """Write a rank stage's output, for each field that both sides have."""
     corpus, sides = TokenCorpus.of(job), sides_by_field(job)
-    if not sides:
-        raise Unsuitable("The training and test articles share neither titles nor abstracts.")
     n_journals = Split.of(job).n_journals
 
     def on_field(field: str) -> Evaluation:

@@ -7,9 +7,13 @@ import polars as pl
 
 from embedflow.corpus.articles import Selected
 from embedflow.engine.stage import Job
-from embedflow.errors import InputError, Unsuitable
+from embedflow.errors import InputError
 from embedflow.journals.own_vectors import VectorTable
-from embedflow.journals.ranking import Centroids, cosines, journal_sums, norms, rank_journals
+from embedflow.journals.ranking import (
+    Centroids,
+    journal_sums,
+    rank_by_cosine,
+)
 from embedflow.journals.ranks import Ranking, write_rankings
 from embedflow.journals.split import Split
 from embedflow.stages.rank import sides_by_field
@@ -19,8 +23,6 @@ _LEAST_COVERED = 0.5
 
 def build(job: Job) -> None:
     (path,), sides = job.files.values(), sides_by_field(job)
-    if not sides:
-        raise Unsuitable("The training and test articles share neither titles nor abstracts.")
     try:
         table = VectorTable.open(path)
         fields = {field or [*sides][-1]: field for field in table.fields() or [None]}
@@ -54,7 +56,7 @@ def _ranking(
         )
     columns, parts = centroids.unit_columns(), []
     for rows, vectors in job.stoppable(table.blocks(own_field, (places >= 0) & is_test[places])):
-        ranks = rank_journals(cosines(vectors, columns), journal[places[rows]], norms(vectors) > 0)
+        ranks = rank_by_cosine(vectors, columns, journal[places[rows]])
         parts.append(ranks.with_columns(place=places[rows]))
     if not parts:
         raise InputError(f"{table.name} has no vector for any test article.")

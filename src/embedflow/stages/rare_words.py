@@ -5,9 +5,7 @@ import polars as pl
 from embedflow.engine.stage import Job
 from embedflow.errors import Unsuitable
 from embedflow.keywords.corpus import KeywordCorpus
-from embedflow.keywords.rare_words import (
-    write_keyword_vectors,
-)
+from embedflow.keywords.rare_words import write_keyword_vectors
 from embedflow.wordvectors.table import WordVectors
 
 

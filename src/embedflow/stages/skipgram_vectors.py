@@ -3,12 +3,8 @@
 from embedflow.engine.stage import Job
 from embedflow.stages.vectors import Training
 from embedflow.wordvectors.skipgram.huffman import huffman_tree
-from embedflow.wordvectors.skipgram.replicas import (
-    SkipGram,
-)
-from embedflow.wordvectors.skipgram.rounds import (
-    train,
-)
+from embedflow.wordvectors.skipgram.replicas import SkipGram
+from embedflow.wordvectors.skipgram.rounds import train
 from embedflow.wordvectors.training import automatic_partitions, rounds_of
 
 

@@ -31,12 +31,19 @@ def build(job: Job) -> None:
 
 
 def _with_sides(job: Job) -> pl.DataFrame:
-    settings, year, articles = job.settings.split, pl.col("year"), articles_in_range(job)
+    settings, articles = job.settings.split, articles_in_range(job)
     if settings.test_from_year is not None:
-        first = pl.when(pl.col("twin").is_null()).then(year).otherwise(year.min().over("twin"))
-        return articles.drop_nulls("year").with_columns(test=first >= settings.test_from_year)
+        return articles.drop_nulls("year").with_columns(
+            test=first_year() >= settings.test_from_year
+        )
     hashes = articles["twin"].fill_null(articles["text_hash"]).to_numpy()
     return articles.with_columns(test=held_out(hashes, settings.seed, settings.test_share))
+
+
+def first_year() -> pl.Expr:
+    """Copies of one abstract all count as of the earliest's year, or one would teach another."""
+    year = pl.col("year")
+    return pl.when(pl.col("twin").is_null()).then(year).otherwise(year.min().over("twin"))
 
 
 def articles_in_range(job: Job) -> pl.DataFrame:

@@ -31,14 +31,7 @@ from embedflow.journals.models import (
     scaled_columns,
     summing_to_one,
 )
-from embedflow.journals.ranking import (
-    Centroids,
-    cosines,
-    journal_sums,
-    norms,
-    rank_journals,
-    unit_rows,
-)
+from embedflow.journals.ranking import Centroids, journal_sums, rank_by_cosine, unit_rows
 from embedflow.journals.ranks import Ranking, write_rankings
 from embedflow.journals.split import Split
 from embedflow.stages.rank import sides_by_field
@@ -114,9 +107,7 @@ def build(job: Job) -> None:
         columns = centroids.unit_columns()
         for some in test.iter_slices(_TESTED_AT_ONCE):
             own = features(field, some)
-            ranks.append(
-                rank_journals(cosines(own, columns), some["journal"].to_numpy(), norms(own) > 0)
-            )
+            ranks.append(rank_by_cosine(own, columns, some["journal"].to_numpy()))
             memory += feature_bytes(own)
         seconds = fitting_seconds + time.perf_counter() - started
         rankings.append(

@@ -9,6 +9,7 @@ from embedflow.engine.stage import Job
 from embedflow.journals import vosviewer
 from embedflow.journals.places import JournalPlaces
 from embedflow.spreadsheet import write_csv
+from embedflow.studies.overlap import links_among
 from embedflow.studies.words import sample
 from embedflow.tables import read_parquet
 from embedflow.text.corpus import TokenCorpus
@@ -42,10 +43,8 @@ def build(job: Job) -> None:
     table = journals.select("journal", "articles", "x", "y", "region", "region_name")
     table.write_parquet(job.out / "regions.parquet")
     write_csv(table, job.out / "regions.csv")
-    rows = {name: row for row, name in enumerate(journals["journal"])}
-    ends = pl.col("journal", "competitor").replace_strict(rows, default=None, return_dtype=pl.Int64)
-    links = read_parquet(job.artifact("overlap").folder / "competitors.parquet").with_columns(ends)
-    links = links.select(first="journal", second="competitor", strength="share").drop_nulls()
+    competitors = read_parquet(job.artifact("overlap").folder / "competitors.parquet")
+    links = links_among(journals["journal"], competitors).rename({"share": "strength"})
     vosviewer.write_map(journals, job.out / vosviewer.MAP_FILE)
     vosviewer.write_network(links, job.out / vosviewer.NETWORK_FILE)
 

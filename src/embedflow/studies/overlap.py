@@ -108,21 +108,23 @@ def _with_mixes(job: Job, competitors: pl.DataFrame) -> _Journals:
     mixes = np.zeros((len(kept), len(topics)))
     mixes[row, cells["topic"].to_numpy()] = cells["articles"].to_numpy()
     table = every.select("journal", "publisher", in_portfolio=in_portfolio)
-    if small := table.filter("in_portfolio", ~np.isin(np.arange(len(every)), kept))[
-        "journal"
-    ].to_list():
+    is_small = ~np.isin(np.arange(len(every)), kept)
+    if small := every["journal"].filter(in_portfolio & is_small).to_list():
         notes.append(f"Not compared, with under {FEWEST_IN_A_MIX} articles: {'; '.join(small)}.")
     job.facts.update(journals=len(kept), notes=notes)
 
     table = table[kept].with_columns(
         articles=mixes.sum(axis=1).astype(int), size=np.bincount(row, cells["size"], len(kept))
     )
-    rows = {name: number for number, name in enumerate(table["journal"])}
+    return _Journals(table, mixes, links_among(table["journal"], competitors), topics)
+
+
+def links_among(journals: pl.Series, competitors: pl.DataFrame) -> pl.DataFrame:
+    """The competitors' place and share, with both ends as rows of `journals`: first and second."""
+    rows = {name: row for row, name in enumerate(journals)}
     ends = pl.col("journal", "competitor").replace_strict(rows, default=None, return_dtype=pl.Int64)
-    links = competitors.with_columns(ends).select(
-        "place", "share", first="journal", second="competitor"
-    )
-    return _Journals(table, mixes, links.drop_nulls(), topics)
+    numbered = competitors.with_columns(ends)
+    return numbered.select("place", "share", first="journal", second="competitor").drop_nulls()
 
 
 def _nearest(mixes: np.ndarray, members: np.ndarray, most: int) -> Iterator[tuple[int, int, float]]:

@@ -4,6 +4,8 @@ from difflib import SequenceMatcher
 
 import numpy as np
 import polars as pl
+from sklearn.neighbors import NearestNeighbors
+from sklearn.preprocessing import normalize
 
 from embedflow.arrays import blocks
 from embedflow.engine.stage import Job
@@ -12,7 +14,6 @@ from embedflow.spreadsheet import write_csv
 from embedflow.studies.words import CorpusWords, open_words
 from embedflow.text.corpus import TokenCorpus
 from embedflow.topics.names import are_readable
-from embedflow.wordvectors.similarity import nearest_others
 
 _COMMON_WORDS = 5000  # rarer words have less reliable vectors, and are often names
 
@@ -22,7 +23,10 @@ def related_pairs(words: pl.Series, vectors: np.ndarray) -> pl.DataFrame:
 
     Two spellings or forms of one word ("tumor", "tumour") say nothing of a domain: left out.
     """
-    nearest, cosines = (column[:, 0] for column in nearest_others(vectors, 1))
+    # Between unit vectors Euclidean distance gives the same order, and is searched in blocks.
+    search = NearestNeighbors(n_neighbors=1, algorithm="brute").fit(normalize(vectors))
+    distances, nearest = (column[:, 0] for column in search.kneighbors())
+    cosines = 1 - distances**2 / 2
     rows = np.arange(len(words))
     mutual = rows[(nearest[nearest] == rows) & (rows < nearest)]
     pairs = pl.DataFrame(

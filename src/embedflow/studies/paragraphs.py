@@ -15,20 +15,14 @@ from embedflow.arrays import blocks
 from embedflow.engine.stage import Job
 from embedflow.errors import Unsuitable
 from embedflow.journals.models import feature_bytes
-from embedflow.journals.ranking import (
-    cosines,
-    journal_sums,
-    norms,
-    rank_journals,
-    unit_rows,
-)
+from embedflow.journals.ranking import journal_sums, rank_by_cosine, unit_rows
 from embedflow.journals.ranks import Ranking, write_rankings
 from embedflow.journals.split import Split
 from embedflow.stages.rank import sides_by_field
 from embedflow.text.corpus import TokenCorpus
 from embedflow.text.ragged import Ragged
 
-# Four times gensim's default: halving it cost 0.05 MRR on a validation part of real articles.
+# Four times gensim's default, as lower rates rank journals clearly worse.
 _FIRST_RATE, _LAST_RATE = 0.1, 0.0001
 
 _MODEL = "doc2vec"
@@ -84,7 +78,7 @@ def build(job: Job) -> None:
     corpus, started = TokenCorpus.of(job), time.perf_counter()
     sides = sides_by_field(job)
     counts = corpus.vocabulary.stem_counts
-    if not sides or counts[:1].sum() < _MIN_COUNT:
+    if counts[:1].sum() < _MIN_COUNT:
         raise Unsuitable("The training and test articles have too little text for Doc2Vec.")
     settings = job.settings.studies
     model = ParagraphModel(
@@ -109,8 +103,7 @@ def build(job: Job) -> None:
         for done, test in enumerate(parts := list(tested.iter_slices(_TEXTS_AT_ONCE))):
             job.advance(done, len(parts))
             features = model.infer(corpus.stems(field, test["article"].to_numpy()))
-            scores, known = cosines(features, centroids.T), norms(features) > 0
-            ranks.append(rank_journals(scores, test["journal"].to_numpy(), known))
+            ranks.append(rank_by_cosine(features, centroids.T, test["journal"].to_numpy()))
             memory += feature_bytes(features)
         seconds = training_seconds + time.perf_counter() - started
         articles = tested["article"].to_numpy()

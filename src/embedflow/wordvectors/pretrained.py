@@ -54,10 +54,9 @@ def _read_fasttext(path: Path) -> tuple[Iterable[Batch], Subwords | None]:
     except (AssertionError, struct.error, NotImplementedError) as error:
         raise ValueError(f"it is cut short, or no unsupervised fastText model ({error})") from None
     batches = ((model.index_to_key[rows], model.vectors[rows]) for rows in blocks(len(model)))
-    has_subwords = model.bucket and model.max_n
-    return batches, Subwords(
-        model.vectors_ngrams, model.min_n, model.max_n
-    ) if has_subwords else None
+    if not (model.bucket and model.max_n):
+        return batches, None
+    return batches, Subwords(model.vectors_ngrams, model.min_n, model.max_n)
 
 
 def _collected(

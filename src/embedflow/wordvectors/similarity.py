@@ -1,4 +1,4 @@
-"""Similarity of vectors: nearest neighbours, and how well cosines follow people's ratings."""
+"""How well the cosines of word vectors follow people's ratings of word pairs."""
 
 import re
 from dataclasses import dataclass
@@ -7,8 +7,6 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
-from sklearn.neighbors import NearestNeighbors
-from sklearn.preprocessing import normalize
 
 from embedflow.errors import InputError
 from embedflow.text.tokenizer import tokenize
@@ -86,11 +84,3 @@ def _rows(vectors: WordVectors, words: pl.Series) -> np.ndarray:
     rows = np.full(len(words), -1)
     rows[single] = vectors.rows(tokens.words)[tokens.ids.values[tokens.ids.offsets[:-1][single]]]
     return rows
-
-
-def nearest_others(vectors: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
-    """For each row, the k most similar other rows and their cosines, the nearest first."""
-    # Between unit vectors Euclidean distance gives the same order, and is searched in blocks.
-    search = NearestNeighbors(n_neighbors=k, algorithm="brute").fit(normalize(vectors))
-    distances, rows = search.kneighbors()
-    return rows, 1 - distances**2 / 2

@@ -12,6 +12,7 @@ from embedflow.corpus.journals import journal_rows
 from embedflow.corpus.publishers import as_shown, publisher_names
 from embedflow.journals.facts.lists import JournalList
 from embedflow.journals.facts.table import FACTS
+from embedflow.phrases import first_few
 
 CORPUS = "the corpus"
 _SHOWN = 3
@@ -137,5 +138,4 @@ def _notes(name: str, listed: JournalList, matches: Matches) -> list[str]:
 
 
 def _some(entries: list[str]) -> str:
-    more = f" and {len(entries) - _SHOWN:,} more" if len(entries) > _SHOWN else ""
-    return "; ".join(entry[:80] for entry in entries[:_SHOWN]) + more
+    return first_few([entry[:80] for entry in entries], _SHOWN)

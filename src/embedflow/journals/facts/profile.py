@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from embedflow.journals.facts.values import Prices, price_in, prices, written
+from embedflow.phrases import counted
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,7 @@ def facts_in_words(profile: JournalProfile) -> dict[str, str]:
 def in_words(profile: JournalProfile) -> str:
     """One line, which leaves out what is unknown."""
     years = "–".join(dict.fromkeys(str(y) for y in (profile.first_year, profile.last_year) if y))
-    size = profile.articles and f"{profile.articles:,} article{'s' * (profile.articles > 1)}"
+    size = profile.articles and counted(profile.articles, "article")
     parts = [
         profile.issns and f"ISSN {', '.join(profile.issns)}",
         profile.publisher,

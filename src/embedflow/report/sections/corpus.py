@@ -6,6 +6,7 @@ import polars as pl
 
 from embedflow.corpus.articles import Selected
 from embedflow.fields import FIELDS
+from embedflow.phrases import counted, listed
 from embedflow.report.document import (
     Axis,
     Block,
@@ -20,7 +21,7 @@ from embedflow.report.document import (
     table,
 )
 from embedflow.report.results import Results
-from embedflow.report.wording import capitalised, counted, listed
+from embedflow.report.wording import capitalised
 
 _LARGEST_JOURNALS = 10
 _RARE = [field.name for field in FIELDS if field.coverage == "if any"]

@@ -3,6 +3,7 @@
 import polars as pl
 
 from embedflow.journals.split import Split
+from embedflow.phrases import counted
 from embedflow.report.document import (
     GREY,
     PALETTE,
@@ -18,8 +19,7 @@ from embedflow.report.document import (
     Tiles,
     table,
 )
-from embedflow.report.results import Results
-from embedflow.report.wording import counted
+from embedflow.report.results import Results, how_held_out
 
 _FINDER, _BASELINE = "finder", "size alone"
 _IS_FINDER = pl.col("model").str.starts_with(_FINDER)
@@ -93,8 +93,7 @@ def _forecast(rows: pl.DataFrame) -> Table:
 def _comparison(results: Results, models: pl.DataFrame) -> str:
     split = Split.of(results.outputs)
     finder, size = (models.filter(model=m)["hit_at_1"].item() for m in (_FINDER, _BASELINE))
-    year = results.settings.split.test_from_year
-    drawn = f"of {year} and later" if year else "drawn at random"
+    drawn = how_held_out(results)
     text = (
         f"To compare it with the other models, a second finder was tested as they were: among "
         f"{split.n_journals:,} journals, on {counted(split.facts['test'], 'article')} of those "

@@ -2,10 +2,10 @@
 
 import polars as pl
 
+from embedflow.phrases import counted
 from embedflow.report.document import Block, Column, Finding, Section, Table, Text, table
 from embedflow.report.map import map_chart, map_of, regions_of
 from embedflow.report.results import Results
-from embedflow.report.wording import counted
 
 
 def section(results: Results) -> Section | None:

@@ -11,6 +11,7 @@ from embedflow.intervals import mean_interval
 from embedflow.journals.metrics import RANKED_FIELDS
 from embedflow.journals.ranks import Ranks
 from embedflow.journals.split import Split
+from embedflow.phrases import counted, listed
 from embedflow.report.document import (
     GREY,
     Axis,
@@ -24,8 +25,8 @@ from embedflow.report.document import (
     Text,
     table,
 )
-from embedflow.report.results import Results, metric_rows, mrr_lead, ranks_of
-from embedflow.report.wording import by_field, capitalised, counted, difference, listed
+from embedflow.report.results import Results, how_held_out, metric_rows, mrr_lead, ranks_of
+from embedflow.report.wording import by_field, capitalised, difference
 
 Row = dict[str, Any]
 _FEW_TEST_ARTICLES = 200
@@ -76,8 +77,7 @@ def _accuracy(results: Results, rows: dict[str, list[Row]]) -> Finding:
     )
     if mean_interval(1 / ranks - chance["mrr"]).best_of(len(every)).sign <= 0:
         claim = "No content model is clearly better than chance at finding an article's journal."
-    year = results.settings.split.test_from_year
-    drawn = f"of {year} and later" if year else "drawn at random"
+    drawn = how_held_out(results)
     return Finding(
         claim=claim,
         evidence=f"Among {journals:,} journals, the best model ({best['model']}) puts it {place} "
@@ -142,8 +142,7 @@ def _own(results: Results, rows: dict[str, list[Row]]) -> Iterator[Finding]:
 
 def _method(results: Results) -> list[Text]:
     split = results.facts["split"]
-    year = results.settings.split.test_from_year
-    held_out = f"from {year} onwards" if year else "drawn at random"
+    held_out = how_held_out(results)
     texts = [
         Text(
             text=f"{split['journals']:,} journals have at least {split['min_articles']:,} "

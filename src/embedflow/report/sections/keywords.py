@@ -9,6 +9,7 @@ import polars as pl
 
 from embedflow.intervals import Interval, mean_interval
 from embedflow.keywords.scores import KdrScores
+from embedflow.phrases import counted, listed
 from embedflow.report.document import (
     PALETTE,
     Axis,
@@ -24,7 +25,7 @@ from embedflow.report.document import (
     table,
 )
 from embedflow.report.results import Results
-from embedflow.report.wording import bounds, capitalised, counted, difference, listed, signed
+from embedflow.report.wording import bounds, capitalised, difference, signed
 
 _INDEX_TERMS = {
     "scopus": "Scopus index keywords",

@@ -3,6 +3,7 @@
 import polars as pl
 
 from embedflow.intervals import mean_interval
+from embedflow.phrases import counted
 from embedflow.report.document import (
     Axis,
     Block,
@@ -17,7 +18,7 @@ from embedflow.report.document import (
 )
 from embedflow.report.results import Results
 from embedflow.report.sections.keywords import Kind, kinds, lists_of
-from embedflow.report.wording import bounds, counted
+from embedflow.report.wording import bounds
 
 _FEWEST_LISTS = 10
 _MOST_KEYWORDS = 20

@@ -4,6 +4,7 @@ import polars as pl
 
 from embedflow.intervals import Interval
 from embedflow.journals.metrics import RANKED_FIELDS
+from embedflow.phrases import listed
 from embedflow.report.document import (
     Axis,
     Chart,
@@ -19,7 +20,7 @@ from embedflow.report.document import (
     table,
 )
 from embedflow.report.results import Results, metric_rows, mrr_lead
-from embedflow.report.wording import bounds, by_field, capitalised, difference, listed, signed
+from embedflow.report.wording import bounds, by_field, capitalised, difference, signed
 
 _BASELINE = "embedding"
 _VERDICTS = {

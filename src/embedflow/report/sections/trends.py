@@ -5,6 +5,7 @@ from typing import Any
 
 import polars as pl
 
+from embedflow.phrases import counted, listed
 from embedflow.report.document import (
     GREY,
     PALETTE,
@@ -22,7 +23,6 @@ from embedflow.report.document import (
     table,
 )
 from embedflow.report.results import Results
-from embedflow.report.wording import counted, listed
 from embedflow.topics.tables import FADING, GROWING, NO_CLEAR_TREND, clearest
 
 _LINES = 6

@@ -1,5 +1,6 @@
 """The corpus's words: how frequent they are, how good their vectors, and which belong together."""
 
+from embedflow.phrases import listed
 from embedflow.report.document import (
     GREY,
     Axis,
@@ -14,7 +15,6 @@ from embedflow.report.document import (
     table,
 )
 from embedflow.report.results import Results
-from embedflow.report.wording import listed
 
 _STRAIGHT = 0.9  # the R² from which a curve counts as a line
 
