@@ -196,3 +196,17 @@ def test_a_finder_of_one_field_refuses_another_and_not_its_own(shared, tmp_path)
     assert refused(own.filter(pl.col("year") >= 2018)) <= 0.03
     assert refused(other.sample(300, seed=0)) >= 0.8
     assert finder.recommend("El Niño effects on seabird survival").good_match
+
+
+def test_a_title_that_seems_to_have_ended_is_named_and_can_be_suggested_again(tmp_path):
+    # Without titles the corpus seems to go on covering every subject.
+    articles = generate(articles=600, journals=6).drop("references", "title")
+    journal = articles["journal"].mode().min()
+    is_own, row = pl.col("journal") == journal, pl.int_range(pl.len())
+    articles = articles.with_columns(year=2000 + pl.when(is_own).then(row % 8).otherwise(row % 25))
+    known, new = articles.head(500), articles.tail(100).filter(is_own).select("abstract")
+    notes = run_on(known, tmp_path).facts["finder"]["notes"]
+    assert f"seem to have ended: {journal} (last in 2007)." in notes[1]
+    finder = finder_of(run_on(known, tmp_path, {"finder.suggest_ended": True}))
+    first = [each.journal for a in finder.recommend_all(new, top=1) for each in a.journals]
+    assert first.count(journal) > len(new) / 2

@@ -59,7 +59,10 @@ class Candidacy:
     is_eligible: np.ndarray
     """For each journal of the corpus."""
     min_articles: int
-    keeps_ended: bool
+    keeps_ended: bool = False
+    """With their silence, which leaves them next to no chance."""
+    revives_ended: bool = False
+    """As if they had gone on. Only among all articles, or the slices would teach to avoid them."""
 
     def among(self, labelled: Labelled, titles: csr_array, share: float = 1) -> Candidates:
         """By these articles, which are `share` of all. `titles` counts every article's stems."""
@@ -74,6 +77,8 @@ class Candidacy:
         is_regular = np.count_nonzero(by_year[:, :_LAST_YEARS], axis=1) >= _REGULAR_YEARS
         enough = np.where(is_regular, _ENDED_AFTER_YEARS, _IRREGULAR_ENDED_AFTER_YEARS)
         has_ended = (silence >= enough) & (rate * silence >= _ENDED_AFTER_MISSING)
+        if self.revives_ended and share == 1:
+            silence, has_ended = silence * ~has_ended, np.zeros_like(has_ended)
         is_open = ~has_ended | self.keeps_ended | ((~has_ended).sum() < 2)
         signals = {"log size": _relative(sizes[journals][is_open] + 0.5)}
         if by_year.shape[1] == 1:

@@ -102,7 +102,7 @@ def _training(job: Job, journals: pl.DataFrame, labelled: Labelled) -> Training:
             f"The finder needs 2 journals that each have {minimum} articles (split.min_articles). "
             f"The corpus has {n_candidates}.{dated if is_large.sum() > n_candidates else ''}"
         )
-    candidacy = Candidacy(is_eligible, minimum, settings.suggest_ended)
+    candidacy = Candidacy(is_eligible, minimum, revives_ended=settings.suggest_ended)
     sampling = JournalSizes.of(job).log_sampling(labelled.journal, labelled.year, len(journals))
     return Training(settings.epochs, settings.max_articles, candidacy, sampling)
 
@@ -132,7 +132,7 @@ def _notes(journals: pl.DataFrame, fitted: Fitted, candidacy: Candidacy) -> list
     groups = {
         "Not suggested, as the proceedings of one meeting (finder.suggest_ended): {}.": dated,
         "Not suggested, as they seem to have ended: {}. If one is only missing from your export, "
-        "add its later years.": ended,
+        "add its later years, or set finder.suggest_ended=true.": ended,
         "Matched mainly by title, as most of their records lack an abstract: {}.": lacking,
     }
     notes = [f"It can suggest {len(own.rows):,} journals, each with {minimum} articles or more."]
