@@ -132,6 +132,10 @@ def test_a_portfolios_closest_journals_share_a_field(run, own):
     assert row["competitors"]
     assert not set(row["competitors"]) & set(own)
     cautions = [b.text for b in section_of(run, "overlap").blocks if getattr(b, "caution", False)]
+    sizes = run.trends().topic_journals.group_by("journal").agg(pl.sum("articles"))
+    first, second = (sizes.filter(journal=name)["articles"].item() for name in row["closest_pair"])
+    (finding,) = section_of(run, "overlap").findings
+    assert f"By their {first} and {second} articles in this corpus" in finding.evidence
     assert "No Such Journal" in cautions[0]
     assert "Bulletin A" in cautions[1]
 

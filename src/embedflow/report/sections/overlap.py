@@ -31,20 +31,22 @@ def section(results: Results) -> Section | None:
     method = Text(
         text="A journal's competitors are those to which the finder would most likely send its "
         "articles instead. The overlap of two journals is 100% if they have the same mix of "
-        "topics, and 0% if they share none."
+        "topics, and 0% if they share none. It is of their articles in this corpus alone, so in a "
+        "search by subject they look more alike than they are. What chance can explain counts as "
+        "no difference, so a journal with few articles may reach 100%."
     )
     notes = [Text(text=note, caution=True) for note in results.facts["overlap"]["notes"]]
     pairs = results.read("overlap", "overlap.parquet")
     parts: list[Part] = [
         [method, *notes],
-        _portfolios(results.read("overlap", "portfolios.parquet")),
+        _portfolios(results.read("overlap", "portfolios.parquet"), pairs),
         _siblings(pairs),
         [_competitors(results.read("overlap", "competitors.parquet"), pairs)],
     ]
     return joined("overlap", "Competitors and overlap", parts)
 
 
-def _portfolios(portfolios: pl.DataFrame) -> Part:
+def _portfolios(portfolios: pl.DataFrame, pairs: pl.DataFrame) -> Part:
     if portfolios.is_empty():
         return []
     largest = portfolios.head(_PUBLISHERS_DRAWN)
@@ -78,15 +80,20 @@ def _portfolios(portfolios: pl.DataFrame) -> Part:
         caption="Overlap within is each journal's with its closest sibling, and the other is with "
         "its first competitor outside. Both are means over the journals.",
     )
-    return [*_finding(portfolios), chart, shown]
+    return [*_finding(portfolios, pairs), chart, shown]
 
 
-def _finding(portfolios: pl.DataFrame) -> Part:
+def _finding(portfolios: pl.DataFrame, pairs: pl.DataFrame) -> Part:
     first = portfolios.row(0, named=True)
-    if not first["closest_pair"]:
+    if not first["closest_overlap"]:
         return []
     whose = "your portfolio" if first["portfolio"] == OWN_PORTFOLIO else first["portfolio"]
-    evidence = f"Their topics overlap by {first['closest_overlap']:.0%}."
+    sizes = dict(pairs.select("journal", "articles").rows())
+    of = " and ".join(f"{sizes[name]:,}" for name in first["closest_pair"])
+    evidence = (
+        f"By their {of} articles in this corpus, the overlap of their topics is estimated at "
+        f"{first['closest_overlap']:.0%}."
+    )
     if first["competitors"]:
         evidence += f" Its main competitor outside is {first['competitors'][0]}."
     claim = "The most alike journals of {} are “{}” and “{}”.".format(whose, *first["closest_pair"])
@@ -102,7 +109,9 @@ def _siblings(pairs: pl.DataFrame) -> Part:
     )
     columns = [
         Column("journal", "Journal"),
+        Column("articles", "Articles", ","),
         Column("other", "Other journal"),
+        Column("other_articles", "Its articles", ","),
         Column("overlap", "Overlap", ".0%"),
         Column("publisher", "The first's publisher"),
         Column("shared_topics", "Shared topics"),

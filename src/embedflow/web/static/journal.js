@@ -64,7 +64,7 @@ function trendsView({ topics, drift, overlaps }) {
     topics.length > 0 && table("Topics", topicHeadings, topics.slice(0, TOPICS_SHOWN).map(topicRow)),
     overlaps.length > 0 && [
       element("h2", {}, "Overlap"),
-      note("From 0%, with no topic in common, to 100%, with the same mix of topics."),
+      note("From 0%, with no topic in common, to 100%, with the same mix of topics. It is of their articles in this corpus alone, and rough where those are few."),
       table("Overlap", ["Journal", "Relation", "Overlap", "Shared topics"], overlaps.map(overlapRow)),
     ],
   ];
