@@ -5,6 +5,7 @@ import re
 from xml.etree import ElementTree
 
 import polars as pl
+import pytest
 from markdown_it import MarkdownIt
 from PIL import Image
 
@@ -80,3 +81,13 @@ def test_export_does_not_displace_a_runs_results(mapped_run, capsys):
     assert main(["export", "--workspace", workspace, "--out", str(mapped_run.out)]) == 2
     assert "holds the results of a run" in capsys.readouterr().err
     assert (mapped_run.out / "report.html").exists()
+
+
+@pytest.mark.filterwarnings("error:Glyph")
+def test_a_png_takes_the_letters_that_its_font_lacks_from_another(monkeypatch):
+    # A system may have no East Asian font, so one of matplotlib's stands in, with a Fraktur letter.
+    chart = odd_section("\U0001d504").blocks[1]
+    with pytest.warns(UserWarning, match="Glyph"):
+        boxed = draw(chart, "png", dpi=30)
+    monkeypatch.setattr("embedflow.report.images._EAST_ASIAN_FONTS", ("Absent", "STIXGeneral"))
+    assert draw(chart, "png", dpi=30) != boxed

@@ -9,6 +9,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis as DrawnAxis
 from matplotlib.figure import Figure
+from matplotlib.font_manager import get_font_names
 from matplotlib.ticker import (
     LogLocator,
     MaxNLocator,
@@ -33,11 +34,19 @@ _STYLE: dict[Any, Any] = {
     "axes.axisbelow": True,
     "grid.color": "#e8ebef",
 }
+_EAST_ASIAN_FONTS = (
+    *("Microsoft YaHei", "Yu Gothic", "Malgun Gothic"),  # Windows
+    *("Arial Unicode MS", "Hiragino Sans GB", "Apple SD Gothic Neo"),  # macOS
+    *("Noto Sans CJK JP", "WenQuanYi Micro Hei"),  # Linux
+)
+"""For the letters that matplotlib's own font lacks. An SVG leaves that to its viewer."""
 
 
 def draw(chart: Chart, image_format: ImageFormat, dpi: int = 300) -> bytes:
     width = 6.0 if chart.shape == "half" else 9.0
-    with matplotlib.rc_context(_STYLE):
+    installed = get_font_names() if image_format == "png" else []
+    fonts = ["sans-serif", *(name for name in _EAST_ASIAN_FONTS if name in installed)]
+    with matplotlib.rc_context(_STYLE | {"font.family": fonts}):
         figure = Figure((width, chart.height / _PIXELS_PER_INCH + 0.3), layout="constrained")
         axes = figure.add_subplot()
         handles = [_draw_series(axes, chart, index) for index in range(len(chart.series))]
