@@ -67,6 +67,9 @@ def test_the_command_leads_with_what_to_do(abstract, demo_run, capsys):
         ("species?richness", "species richness"),
         ("Coastal biodiversty of turtles", "Coastal biodiversity of turtles"),
         ("Species Richness", None),
+        ("salability", None),  # real words, though the corpus has "scalability" and "toxicity"
+        ("tonicity", None),
+        ("pervious pavement", None),
         ("randomized trials", None),
         ("sea-turtle", None),
         ("xqzvwk", None),

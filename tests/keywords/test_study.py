@@ -217,3 +217,12 @@ def test_typed_keywords_are_placed_among_undivided_ones(articles, tmp_path):
         few["abstract"][9], few["undivided_keywords"][9].to_list()
     )
     assert audit.compared_with.endswith("scopus undivided keywords")
+
+
+def test_authors_keywords_are_not_silently_judged_by_index_terms(articles, tmp_path):
+    few = articles.head(60).drop("index_keywords").rename({"author_keywords": "index_keywords"})
+    auditor = auditor_of(keyword_run(few, tmp_path))
+    audit = auditor.audit(few["abstract"][9], few["index_keywords"][9].to_list())
+    assert (audit.percentile, audit.verdict) == (None, None)
+    assert "no authors' keywords" in audit.notices[-1]
+    assert next(auditor.audit_all(few[9], source="index")).notices == []

@@ -287,6 +287,9 @@ class Auditor:
             yield "Part of the text is in another language, and was left out."
         if unchecked and manuscript["keywords"]:
             yield f"No keyword was checked for being off-topic: {unchecked}."
+        sources = {kind.split()[0] for kind in self.peers.kinds}
+        if sources == {"index"} and manuscript["keyword_source"] != "index":
+            yield "The corpus has a database's index terms but no authors' keywords to go by."
         if (journal := manuscript["journal"]) and score["journal"] is None:
             # Seeking similar names is slow, so a table does without.
             hint = "" if manuscript["id"] else did_you_mean(journal, self._journals["journal"])

@@ -106,10 +106,12 @@ class Speller:
             pairs = ((word[:cut], word[cut:]) for cut in cuts if not _PREFIX.fullmatch(word[:cut]))
             choices += [" ".join(pair) for pair in pairs if self._are_known(pair, in_text)]
         for choice in choices:
-            # Few long words lie one slip apart, so a long one needs no more proof.
-            is_sure = len(word) >= _LONG_WORD and self._zipf(choice) > RARE + 1
             whole = " ".join([*keyword[:place], choice, *keyword[place + 1 :]]).split()
-            if is_sure or choice in in_text or self._uses(whole) >= _LEAST_USES:
+            # Few long words lie one slip apart, so a long one needs no more proof.
+            is_long = not zipf and len(word) >= _LONG_WORD and self._zipf(choice) > RARE + 1
+            # A word in general use may be a real one, as "clastic" is. Only its context can tell.
+            is_keyword = (not zipf or len(whole) > 1) and self._uses(whole) >= _LEAST_USES
+            if is_long or is_keyword or choice in in_text:
                 return choice
         return word
 
