@@ -17,7 +17,7 @@ import numpy as np
 import polars as pl
 
 from benchmarks.keywords_rivals import f1_at_top, tfidf_settings, tuned, yake_settings
-from embedflow.corpus.manuscripts import read_manuscripts
+from embedflow.corpus.manuscripts import Manuscripts
 from embedflow.engine.execution import run_in_process
 from embedflow.intervals import mean_interval
 from embedflow.keywords.auditor import auditor_of
@@ -42,7 +42,8 @@ def audited(auditor, manuscripts, **options):
 
 
 def articles_in(path):
-    return read_manuscripts([path])[0].drop("file", "record", "merged_keywords")
+    table = Manuscripts.from_files(path).table.drop("merged_keywords")
+    return table.filter(pl.coalesce("title", "abstract").is_not_null())
 
 
 def keyword_lists_in(path):

@@ -11,7 +11,7 @@ import wosfile
 
 from benchmarks.harness import Bench, Comparison, measure
 from embedflow.corpus.ingest import Reading
-from embedflow.corpus.manuscripts import read_manuscripts
+from embedflow.corpus.manuscripts import Manuscripts
 from embedflow.settings.model import CorpusSettings
 
 RECORDS = 100_000
@@ -20,7 +20,9 @@ _AFFILIATION = "Author A., Department of a Subject, University of a Town, Town, 
 
 
 def compare(bench: Bench) -> Iterator[Comparison]:
-    articles = read_manuscripts([bench.corpus])[0].sample(RECORDS, with_replacement=True, seed=0)
+    table = Manuscripts.from_files(bench.corpus).table
+    articles = table.filter(table["title"].is_not_null() | table["abstract"].is_not_null())
+    articles = articles.sample(RECORDS, with_replacement=True, seed=0)
     cases = [
         ("Scopus CSV, all fields", partial(write_scopus, references=50), "csv.reader", parse_csv),
         ("Scopus CSV, no references", partial(write_scopus, references=0), "csv.reader", parse_csv),

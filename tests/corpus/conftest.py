@@ -5,9 +5,9 @@ import pytest
 
 from embedflow.corpus.catalog import load_catalog
 from embedflow.corpus.ingest import ingest
-from embedflow.corpus.manuscripts import read_manuscripts
 from embedflow.corpus.select import Rules, select
 from embedflow.settings.model import CorpusSettings
+from tests.corpus.records import read_records
 
 
 @pytest.fixture
@@ -26,7 +26,7 @@ def read(write):
     """The articles of a file with this content, none of which may be skipped."""
 
     def read(content, name="export.txt", **settings):
-        articles, skipped = read_manuscripts([write(content, name)], CorpusSettings(**settings))
+        articles, skipped = read_records([write(content, name)], **settings)
         assert skipped.is_empty()
         return articles.drop("file").to_dicts()
 

@@ -6,10 +6,9 @@ import openpyxl
 import pytest
 
 from embedflow.corpus.discovery import discover
-from embedflow.corpus.manuscripts import read_manuscripts
 from embedflow.corpus.readers.source import RECORD_LIMIT
 from embedflow.errors import InputError
-from embedflow.settings.model import CorpusSettings
+from tests.corpus.records import read_records
 
 GOOD = "title,year\nMoss,2020\n"
 ARTICLE = "<PubmedArticleSet>\n<PubmedArticle>"
@@ -42,12 +41,12 @@ DAMAGED = {
 def test_a_damaged_file_stops_with_its_name_place_and_cause(write, kind):
     content, message = DAMAGED[kind]
     with pytest.raises(InputError, match=rf"bad\.csv: .*{message}"):
-        read_manuscripts([write(GOOD, "good.csv"), write(content, "bad.csv")])
+        read_records([write(GOOD, "good.csv"), write(content, "bad.csv")])
 
 
 def test_a_damaged_file_can_be_skipped_and_is_then_reported(write):
     files = [write(GOOD, "good.csv"), write(GOOD + '"Li', "bad.csv")]
-    articles, skipped = read_manuscripts(files, CorpusSettings(skip_unreadable=True))
+    articles, skipped = read_records(files, skip_unreadable=True)
     assert articles["file"].to_list() == ["good.csv"]
     assert skipped["file"].to_list() == ["bad.csv"]
 
@@ -55,7 +54,7 @@ def test_a_damaged_file_can_be_skipped_and_is_then_reported(write):
 @pytest.mark.parametrize("start", [GOOD, "TY  - JOUR\nAB  - ", '{"title": "', ARTICLE + "<a>"])
 def test_an_endless_record_is_refused(write, start):
     with pytest.raises(InputError, match=r"over the limit|XML is damaged"):
-        read_manuscripts([write(start + "x" * (RECORD_LIMIT + 1))])
+        read_records([write(start + "x" * (RECORD_LIMIT + 1))])
 
 
 def test_a_sheet_with_a_far_cell_is_refused(tmp_path):
@@ -63,7 +62,7 @@ def test_a_sheet_with_a_far_cell_is_refused(tmp_path):
     book.active["A1"], book.active["XFD1000000"] = "title", "x"
     book.save(tmp_path / "far.xlsx")
     with pytest.raises(InputError, match="1,000,000 rows and 16,384 columns"):
-        read_manuscripts([tmp_path / "far.xlsx"])
+        read_records([tmp_path / "far.xlsx"])
 
 
 def test_bystanders_in_a_folder_are_listed_and_passed_over(write, tmp_path):
@@ -81,7 +80,7 @@ def test_bystanders_in_a_folder_are_listed_and_passed_over(write, tmp_path):
     }
     for name, content in {**bystanders, "good.csv": GOOD, ".hidden.csv": GOOD}.items():
         write(content, name)
-    articles, skipped = read_manuscripts([tmp_path])
+    articles, skipped = read_records([tmp_path])
     assert articles.height == 1
     assert sorted(skipped["file"]) == sorted(bystanders)
 

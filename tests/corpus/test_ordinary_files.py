@@ -7,9 +7,9 @@ import polars as pl
 import pytest
 
 from embedflow.corpus.convert import convert
-from embedflow.corpus.manuscripts import read_manuscripts
 from embedflow.errors import InputError
 from embedflow.settings.model import CorpusSettings
+from tests.corpus.records import read_records
 
 FILES = Path(__file__).with_name("misread")
 TITLES = ["Moss cover on shaded roof tiles", "Tidal pools as nurseries for shrimp"]
@@ -134,7 +134,7 @@ def test_a_cut_name_is_explained(converted):
 )
 def test_damage_never_shifts_or_swallows_a_record(write, rows, titles, skipped):
     path = write("\n".join(["title,abstract,journal,year", *rows, ""]), "typed.csv")
-    articles, left_out = read_manuscripts([path])
+    articles, left_out = read_records([path])
     assert "".join(articles["title"]) == titles
     assert left_out["record"].to_list() == skipped
     assert set(articles["journal"]) <= {"J", None}

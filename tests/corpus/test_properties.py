@@ -10,8 +10,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from embedflow.corpus.manuscripts import read_manuscripts
 from embedflow.errors import InputError
+from tests.corpus.records import read_records
 
 quickly = settings(
     max_examples=12, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck)
@@ -91,12 +91,10 @@ def test_every_format_gives_back_what_was_written(read, name, rows, line_end, en
 def test_a_cut_file_is_refused_or_gives_its_whole_records(write, name, rows, share):
     whole = FORMATS[name](rows)
     try:
-        articles, _ = read_manuscripts(
-            [write(whole[: int(share * len(whole))].encode("utf-8-sig"))]
-        )
+        articles, _ = read_records([write(whole[: int(share * len(whole))].encode("utf-8-sig"))])
     except InputError:
         return
-    assert articles.select(list(rows[0])).to_dicts()[:-1] == rows[: len(articles) - 1]
+    assert articles.select(list(rows[0])).to_dicts()[:-1] == rows[: len(articles)][:-1]
 
 
 SPELLINGS = [str, str.upper, str.title, "{}.".format, lambda title: title.replace(" ", "  ")]

@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from embedflow.corpus.manuscripts import read_manuscripts
+from tests.corpus.records import read_records
 
 RIS = """TY  - JOUR
 TI  - Moss on roofs
@@ -108,7 +108,7 @@ def test_a_missing_end_line_inside_a_file_loses_nothing(read):
 
 
 def test_a_record_without_its_first_line_is_reported(write):
-    articles, skipped = read_manuscripts([write(WOS.replace("\nEF", "TI Lichen\nER\nEF"))])
+    articles, skipped = read_records([write(WOS.replace("\nEF", "TI Lichen\nER\nEF"))])
     assert articles.height == 1
     assert skipped["reason"].to_list() == ["malformed: no PT line, after line 3"]
 
@@ -194,7 +194,7 @@ def test_bibtex_of_wos_and_of_a_persons_library(read):
 
 def test_a_broken_bibtex_entry_is_reported(write):
     content = "@article{a,\ntitle={Moss {on},\n}\n@article{b,\ntitle={Lichen},\n}\n"
-    articles, skipped = read_manuscripts([write(content)])
+    articles, skipped = read_records([write(content)])
     assert articles["title"].to_list() == ["Lichen"]
     assert "line 1" in skipped["reason"].item()
 
@@ -234,7 +234,7 @@ def test_crossref(read):
 
 def test_json_lines_account_for_every_value(write):
     lines = ['{"note": 1}', '{"Title": "Moss \\ud83d", "Keywords": "a; b"}', "null"]
-    articles, skipped = read_manuscripts([write("\n".join(lines))])
+    articles, skipped = read_records([write("\n".join(lines))])
     assert articles.select("record", "title", "undivided_keywords").rows() == [
         (2, "Moss ?", ["a", "b"])
     ]

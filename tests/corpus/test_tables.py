@@ -6,9 +6,9 @@ import openpyxl
 import polars as pl
 import pytest
 
-from embedflow.corpus.manuscripts import read_manuscripts
 from embedflow.corpus.readers.user_table import read_list_or_table, read_table
 from embedflow.errors import InputError
+from tests.corpus.records import read_records
 
 ROWS = [
     ["Title", "Abstract", "Journal", "Year", "Author Keywords"],
@@ -114,7 +114,7 @@ def test_scopus_rows_with_more_funding_columns_are_realigned(read):
 
 def test_a_row_with_shifted_cells_is_reported(write):
     path = write("title,journal,doi\nMoss,Roofs,\nMoss, lichen,Roofs,\n,Roofs,\n")
-    articles, skipped = read_manuscripts([path])
+    articles, skipped = read_records([path])
     assert articles["title"].to_list() == ["Moss"]
     assert skipped.select("record", "reason").rows() == [
         (2, "malformed: 4 cells under 3 column names"),

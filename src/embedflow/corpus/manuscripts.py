@@ -201,18 +201,6 @@ def manuscript_table(given: AnyManuscripts, reading: Mapping[str, Any]) -> pl.Da
     return read.table
 
 
-def read_manuscripts(
-    inputs: Sequence[str | Path], settings: "CorpusSettings | None" = None
-) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """The usable articles, with `file` and `record`; and file, record and reason of the rest."""
-    from embedflow.corpus.discovery import discover
-    from embedflow.settings.model import CorpusSettings
-
-    records = _records(discover(inputs), settings or CorpusSettings())
-    _check_any_text(records)
-    return records.filter(pl.col("reason").is_null()).drop("reason", "path"), _skipped(records)
-
-
 def _records(found: "Discovery", settings: "CorpusSettings") -> pl.DataFrame:
     """Every record in order. Then each file that was passed over, with a null `record`."""
     from embedflow.corpus.ingest import Reading
@@ -259,10 +247,6 @@ def _check_any_text(records: pl.DataFrame) -> None:
     causes = [f"{path}: {reason}." for path, reason in unread]
     opening = [] if records["record"].count() == len(unread) > 0 else [_NO_TEXT]
     raise InputError(" ".join([*opening, *causes]))
-
-
-def _skipped(records: pl.DataFrame) -> pl.DataFrame:
-    return records.select("file", *SKIPPED).drop_nulls("reason")
 
 
 def _cell(value: object) -> str | None:
