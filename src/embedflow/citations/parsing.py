@@ -4,15 +4,13 @@ Polars runs the patterns, in time that is linear in the text. They keep to ASCII
 compile in a fraction of the time that a question may take.
 """
 
-from collections.abc import Callable
-from urllib.parse import unquote
-
 import numpy as np
 import polars as pl
 
 from embedflow.citations.sources import is_periodical, may_be_cut, source_names
-from embedflow.corpus.columns import amend, map_distinct
+from embedflow.corpus.columns import amend, for_distinct
 from embedflow.corpus.fingerprints import letters_of, text_hashes
+from embedflow.corpus.identifiers import unquoted
 from embedflow.corpus.references import PARTICLES
 
 PARSER = "references-1"
@@ -111,8 +109,8 @@ def parse(references: pl.Series) -> pl.DataFrame:
     parts = pl.concat(found or [_database_parts(table).select("index", *_PARTS)]).sort("index")
 
     dois = _dois(texts)
-    names = {name: _for_distinct(parts[name], source_names) for name in CANDIDATES}
-    author = hashes(_for_distinct(parts["author"], _surnames))
+    names = {name: for_distinct(parts[name], source_names) for name in CANDIDATES}
+    author = hashes(for_distinct(parts["author"], _surnames))
     year = parts["year"].cast(pl.Int16).fill_null(0)
     volume, page = (parts[n].cast(pl.UInt32, strict=False).fill_null(0) for n in ("volume", "page"))
     titles = letters_of(parts["title"])
@@ -178,16 +176,8 @@ def id_keys(ids: pl.Series) -> pl.Series:
     )
 
 
-def _for_distinct(texts: pl.Series, change: Callable[[pl.Series], pl.Series]) -> pl.Series:
-    distinct = texts.drop_nulls().unique()
-    if distinct.is_empty():
-        return texts
-    return texts.replace_strict(distinct, change(distinct), default=None, return_dtype=pl.String)
-
-
 def _dois(texts: pl.Series) -> pl.Series:
-    texts = amend(texts, texts.str.contains("%2[fF]"), lambda some: map_distinct(some, unquote))
-    dois = texts.str.extract(_DOI, 0).str.to_lowercase().str.strip_chars_end(".,;]>}'")
+    dois = unquoted(texts).str.extract(_DOI, 0).str.to_lowercase().str.strip_chars_end(".,;]>}'")
     unopened = dois.str.ends_with(")") & ~dois.str.contains(r"\([^()]*\)$")
     return amend(dois, unopened, lambda some: some.str.strip_chars_end(")."))
 

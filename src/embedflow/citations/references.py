@@ -39,9 +39,8 @@ def write_shard(lists: pl.Series, folder: Path) -> None:
     distinct = texts.unique(maintain_order=True)
     rows = texts.replace_strict(distinct, pl.int_range(len(distinct), dtype=pl.Int32, eager=True))
     parse(distinct).rechunk().write_parquet(folder / _PARSED, compression="lz4", statistics=False)
-    offsets = offsets_of(lists.list.len().fill_null(0).to_numpy())
-    np.save(folder / f"{_LISTS}.npy", rows.to_numpy())
-    np.save(folder / f"{_LISTS}.offsets.npy", offsets)
+    lengths = lists.list.len().fill_null(0).to_numpy()
+    Ragged.from_lengths(rows.to_numpy(), lengths).save(folder, _LISTS)
 
 
 def write_references(shards: Sequence[Path], selected: Selected, folder: Path) -> dict[str, int]:

@@ -1,5 +1,7 @@
 """Titles and abstracts as plain text, by the column or one at a time."""
 
+from collections.abc import Iterable
+
 import polars as pl
 
 from embedflow.corpus.boilerplate import without_boilerplate
@@ -21,6 +23,11 @@ PLACEHOLDER = (
     r"|(?:abstract|title)(?: is)?(?: not available| unavailable| missing)?"
     r"|this article has no abstract)\W*)?$"
 )
+
+
+def as_list(items: Iterable[str]) -> str | None:
+    """One cell for the items of a field that the file gives as a list."""
+    return "".join(item + LIST_SEPARATOR for item in items) or None
 
 
 def plain_texts(texts: pl.Series) -> pl.Series:
@@ -56,5 +63,9 @@ def tidied(texts: pl.Series) -> pl.Series:
 
 def _normalised(texts: pl.Series) -> pl.Series:
     texts = unmarked(texts).str.replace_all(rf"\x1b\[[0-9;]*m|[{_INVISIBLE}]", "")
-    texts = texts.str.replace_all(rf"[ {_ODD_SPACE}]{{2,}}|[{_ODD_SPACE}]", " ")
+    return composed(texts.str.replace_all(rf"[ {_ODD_SPACE}]{{2,}}|[{_ODD_SPACE}]", " "))
+
+
+def composed(texts: pl.Series) -> pl.Series:
+    """macOS may save a letter and its accent apart."""
     return amend(texts, texts.str.contains(r"[\u0300-\u036f]"), lambda some: some.str.normalize())

@@ -17,11 +17,17 @@ def amend(
 
 def map_distinct(texts: pl.Series, function: Callable[[str], str | None]) -> pl.Series:
     """Call the function once for each distinct text."""
+    return for_distinct(
+        texts, lambda some: pl.Series([function(text) for text in some.to_list()], dtype=pl.String)
+    )
+
+
+def for_distinct(texts: pl.Series, change: Callable[[pl.Series], pl.Series]) -> pl.Series:
+    """The column, with `change` applied to its distinct texts alone."""
     distinct = texts.drop_nulls().unique()
     if distinct.is_empty():
         return texts
-    results = pl.Series([function(text) for text in distinct.to_list()], dtype=pl.String)
-    return texts.replace_strict(distinct, results, default=None, return_dtype=pl.String)
+    return texts.replace_strict(distinct, change(distinct), default=None, return_dtype=pl.String)
 
 
 def repeated(parts: Sequence[pl.Series]) -> pl.Series:

@@ -26,7 +26,7 @@ DOCUMENTS = re.compile(
 )
 _MANUSCRIPTS = re.compile(r"(?!(readme|licen[cs]e)\.).*\.(pdf|docx?|md)", flags=re.IGNORECASE)
 # Hidden files, the lock files of open workbooks, and what macOS adds to archives.
-UNSEEN = (".", "~$", "__MACOSX")
+_UNSEEN = (".", "~$", "__MACOSX")
 _MOST_LISTED = 5
 
 
@@ -89,6 +89,11 @@ def bundles(sizes: Sequence[int]) -> list[list[int]]:
     return groups
 
 
+def is_seen(member: str) -> bool:
+    """Whether a file in an archive would be, were it unpacked in an input folder."""
+    return not any(part.startswith(_UNSEEN) and part.strip(".") for part in member.split("/"))
+
+
 def listed_results(folder: Path) -> dict[str, list[str]]:
     """The files that embedflow wrote into the folder, each with the digests that it may have."""
     files = read_json(folder / RESULTS_LIST).get("files", {})
@@ -134,7 +139,7 @@ def _children(folder: Path) -> list[Path]:
 def _walk(paths: list[Path], visited: set[Path]) -> Iterator[tuple[Path, str | None]]:
     results = {folder: listed_results(folder) for folder in {path.parent for path in paths}}
     for path in paths:
-        if path.name.startswith(UNSEEN):
+        if path.name.startswith(_UNSEEN):
             continue
         if path.name in results[path.parent]:
             yield path.parent, "embedflow's own result files in it"

@@ -76,9 +76,13 @@ NO_JOURNALS = tuple(_KIND_OF_NAME)
 _ISBN = r"97[89](?:-?[0-9]){10}|[0-9]+-[0-9]+-[0-9]+-[0-9X]"
 
 
+def unquoted(texts: pl.Series) -> pl.Series:
+    """A DOI that was copied from a link may have %2F for its slash."""
+    return amend(texts, texts.str.contains("%2[fF]"), lambda some: map_distinct(some, unquote))
+
+
 def dois(cells: pl.Series) -> pl.Series:
-    cells = amend(cells, cells.str.contains("%2[fF]"), lambda some: map_distinct(some, unquote))
-    found = cells.str.extract(r"10\.[0-9]+/[^\s\x1f]+", 0)
+    found = unquoted(cells).str.extract(r"10\.[0-9]+/[^\s\x1f]+", 0)
     return (
         found.str.to_lowercase().str.replace_all("\\", "", literal=True).str.strip_chars_end(".,;")
     )

@@ -12,11 +12,7 @@ from typing import TYPE_CHECKING, Any, Protocol, Self, runtime_checkable
 import polars as pl
 
 from embedflow.characters import printable, whole_characters
-from embedflow.corpus.cleaning import (
-    LIST_SEPARATOR,
-    clean_abstract,
-    clean_title,
-)
+from embedflow.corpus.cleaning import as_list, clean_abstract, clean_title
 from embedflow.corpus.keywords import split_keywords
 from embedflow.corpus.references import typed_references
 from embedflow.corpus.schema import ARTICLE, SKIPPED
@@ -252,5 +248,5 @@ def _check_any_text(records: pl.DataFrame) -> None:
 def _cell(value: object) -> str | None:
     """A value of Python or pandas, as the readers would give it."""
     if isinstance(value, Iterable) and not isinstance(value, str | bytes):
-        return "".join(whole_characters(item) + LIST_SEPARATOR for item in value) or None
+        return as_list(map(whole_characters, value))
     return whole_characters(value) or None

@@ -11,7 +11,7 @@ from itertools import pairwise
 import polars as pl
 
 from embedflow.characters import whole_characters
-from embedflow.corpus.cleaning import LIST_SEPARATOR
+from embedflow.corpus.cleaning import LIST_SEPARATOR, composed
 from embedflow.corpus.columns import amend
 from embedflow.corpus.entries import BIBTEX, RIS, bibtex_entries, ris_entries, without_tex, written
 from embedflow.errors import InputError
@@ -91,7 +91,7 @@ def reference_lists(cells: pl.Series) -> pl.Series:
         # A short number is how many references there are.
         .filter(~pl.col("text").str.contains(r"^(?:[0-9]{0,4}(?:\.0)?|nan|None|N/?A|\[\])$"))
     )
-    items = items.with_columns(_composed(items["text"]))
+    items = items.with_columns(composed(items["text"]))
     text = pl.col("text").str
     is_whole = pl.col("cell").is_unique() & ~text.contains(r"^[^;\n]*, V[0-9]+, P[^;\n]*$")
     is_structured = text.contains(rf"^(?:{_STRUCTURED})")
@@ -106,11 +106,6 @@ def reference_lists(cells: pl.Series) -> pl.Series:
     found = items.select("cell", texts).group_by("cell", maintain_order=True).agg("text")
     places = pl.repeat(None, len(cells), dtype=pl.UInt32, eager=True)
     return found["text"].gather(places.scatter(found["cell"], pl.int_range(len(found), eager=True)))
-
-
-def _composed(texts: pl.Series) -> pl.Series:
-    """macOS may save a letter and its accent apart, and then a name does not look like one."""
-    return amend(texts, texts.str.contains(r"[\u0300-\u036f]"), lambda some: some.str.normalize())
 
 
 def _split(lists: pl.DataFrame) -> pl.DataFrame:

@@ -59,6 +59,10 @@ class Ragged:
         rows = stacked.take(np.arange(len(stacked)).reshape(len(parts), -1).T.ravel())
         return cls(rows.values, rows.offsets[:: len(parts)].copy())
 
+    def save(self, folder: Path, name: str) -> None:
+        np.save(folder / f"{name}.npy", self.values)
+        np.save(folder / f"{name}.offsets.npy", self.offsets)
+
     def __len__(self) -> int:
         return len(self.offsets) - 1
 

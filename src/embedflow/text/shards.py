@@ -35,8 +35,7 @@ def write_shard(records: pl.DataFrame, folder: Path) -> None:
     words.to_frame("word").write_parquet(folder / "words.parquet", statistics=False)
     narrowest = np.min_scalar_type(len(words))
     for (field, each), place in zip(tokens.items(), places, strict=True):
-        np.save(folder / f"{field}.npy", place.take(each.ids.values).astype(narrowest))
-        np.save(folder / f"{field}.offsets.npy", each.ids.offsets)
+        Ragged(place.take(each.ids.values).astype(narrowest), each.ids.offsets).save(folder, field)
     np.save(folder / "lists.offsets.npy", offsets_of(lists.list.len().to_numpy()))
 
 

@@ -2,7 +2,6 @@
 
 import re
 import zipfile
-import zlib
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -10,7 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Literal
 
-from embedflow.corpus.discovery import UNSEEN, Discovery, discover
+from embedflow.corpus.discovery import Discovery, discover, is_seen
 from embedflow.corpus.documents import paragraphs as signs
 from embedflow.corpus.documents.bibliography import references_among
 from embedflow.corpus.documents.paragraphs import Paragraph, paragraphs_of
@@ -20,7 +19,14 @@ from embedflow.corpus.documents.tex import Project
 from embedflow.corpus.readers import tables
 from embedflow.corpus.readers.formats import reader_for
 from embedflow.corpus.readers.sheets import sheets
-from embedflow.corpus.readers.source import NotArticles, Source, Unreadable
+from embedflow.corpus.readers.source import (
+    OLE_MARK,
+    ZIP_FAULTS,
+    ZIP_MARK,
+    NotArticles,
+    Source,
+    Unreadable,
+)
 from embedflow.corpus.references import MOST_CHARACTERS, typed_references
 from embedflow.errors import InputError
 from embedflow.settings.model import CorpusSettings
@@ -32,7 +38,6 @@ MOST_TEXT = 3_000_000
 
 Kind = Literal["word", "pdf", "latex", "text", "archive", "locked", "other program"]
 
-_OLE = b"\xd0\xcf\x11\xe0"
 _OTHER_PROGRAMS = (".doc", ".odt", ".rtf", ".pages")
 _TEXT = (".txt", ".text", ".md", ".markdown", "")
 _PACKED = (".tex", ".ltx", ".bib", ".bbl", ".docx", ".pdf")
@@ -154,9 +159,9 @@ def _kind(source: Source, settings: CorpusSettings) -> Kind | None:
             return "pdf"
         if suffix in _OTHER_PROGRAMS and _zipped_kind(source.path) != "word":
             return "other program"
-        if head.startswith(_OLE):
+        if head.startswith(OLE_MARK):
             return "locked" if suffix in (".docx", ".docm") else None
-        if head.startswith(b"PK\x03\x04") or suffix == ".docx":
+        if head.startswith(ZIP_MARK) or suffix == ".docx":
             return _zipped_kind(source.path)
         if source.named_as_data or not head.strip() or source.encoding is None:
             return None
@@ -183,7 +188,7 @@ def _zipped_kind(path: Path) -> Kind | None:
         return "word"
     if "[Content_Types].xml" in names:
         return None
-    members = [Source(Path(name)) for name in names if _is_seen(name)]
+    members = [Source(Path(name)) for name in names if is_seen(name)]
     suffixes = {member.path.suffix.lower() for member in members}
     has_records = any(m.named_as_data or m.path.suffix.lower() in (".txt", ".gz") for m in members)
     return (
@@ -269,7 +274,7 @@ def _unpacked(path: Path, settings: CorpusSettings) -> list[Document]:
         found = [_read(each.main, "latex", settings, each) for each in projects]
         for each in [] if mains else files:
             if (kind := _kind(Source(each), settings)) in ("word", "pdf", "locked"):
-                found.append(_read(each, kind or "word", settings))
+                found.append(_read(each, kind, settings))
     found = [each for each in found if _is_manuscript(each, False)] or found[:1]
     if not found:
         return [Document(path, path.name, fault="no .tex file in it has \\documentclass")]
@@ -296,13 +301,9 @@ def _extracted(path: Path, folder: Path) -> Iterator[Path]:
                 raise Unreadable("the archive is encrypted. Unpack it first")
             # `extract` keeps every name within the folder, and makes no links.
             yield from (Path(archive.extract(member, folder)) for member in members)
-    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError) as error:
+    except (*ZIP_FAULTS, OSError) as error:
         raise Unreadable(f"the archive is damaged ({error})") from error
 
 
 def _is_wanted(name: str) -> bool:
-    return name.lower().endswith(_PACKED) and _is_seen(name)
-
-
-def _is_seen(name: str) -> bool:
-    return not any(part.startswith(UNSEEN) and part.strip(".") for part in name.split("/"))
+    return name.lower().endswith(_PACKED) and is_seen(name)

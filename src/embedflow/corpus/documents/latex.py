@@ -80,7 +80,7 @@ def latex_parts(project: Project) -> Parts:
         }
         doubts += [doubt for doubt in seen.doubts if not known[doubt]]
         title, abstract = title or seen.title, abstract or seen.abstract
-        return Parts(title, abstract, keywords or seen.keywords, references, tuple(doubts))
+        keywords = keywords or seen.keywords
     return Parts(title, abstract, keywords, references, tuple(doubts))
 
 

@@ -37,22 +37,14 @@ _PDFIUM = threading.Lock()
 
 
 @dataclass(frozen=True, slots=True)
-class _Word:
+class _Span:
+    """A word, or a row of them."""
+
     text: str
     left: float
     right: float
     y: float
     """Of the baseline, upwards."""
-    size: float
-    is_bold: bool
-
-
-@dataclass(frozen=True)
-class _Row:
-    text: str
-    left: float
-    right: float
-    y: float
     size: float
     is_bold: bool
 
@@ -76,7 +68,7 @@ def pdf_lines(path: Path) -> tuple[list[Line], str]:
     return _mended([line for number in range(len(rows)) for line in _lines(rows, number)]), title
 
 
-def _read(path: Path) -> tuple[list[list[_Word]], str]:
+def _read(path: Path) -> tuple[list[list[_Span]], str]:
     try:
         with _PDFIUM, path.open("rb") as file, pypdfium2.PdfDocument(file) as document:
             if len(document) > MOST_PAGES:
@@ -98,7 +90,7 @@ def _read(path: Path) -> tuple[list[list[_Word]], str]:
         raise Unreadable("the PDF is damaged or cut short. Save or download it again") from error
 
 
-def _words(page: Any, length: int) -> list[_Word]:
+def _words(page: Any, length: int) -> list[_Span]:
     """Those that run the way that most do, in the file's order."""
     codes = (raw.FPDFText_GetUnicode(page, place) for place in range(length))
     text = "".join(chr(code) if code < 0x110000 else " " for code in codes)
@@ -120,15 +112,15 @@ def _words(page: Any, length: int) -> list[_Word]:
             places.append((x.value * cos + y.value * sin, y.value * cos - x.value * sin))
         if math.isfinite(size + sum(map(sum, places))):
             left, right, is_bold = places[0][0], places[2][0] + size / 2, _BOLD.search(font.value)
-            word = _Word(found[0], left, right, places[1][1], round(size, 1), bool(is_bold))
+            word = _Span(found[0], left, right, places[1][1], round(size, 1), bool(is_bold))
             by_angle[round(angle, 1)].append(word)
     return max(by_angle.values(), key=len, default=[])
 
 
-def _without_line_numbers(pages: list[list[_Word]]) -> list[list[_Word]]:
+def _without_line_numbers(pages: list[list[_Span]]) -> list[list[_Span]]:
     """They count on down one edge of most pages, which a list's numbers do not."""
 
-    def edges(word: _Word) -> list[tuple[str, int]]:
+    def edges(word: _Span) -> list[tuple[str, int]]:
         is_number = word.text.isdecimal() and len(word.text) < 6
         return [("left", round(word.left)), ("right", round(word.right))] if is_number else []
 
@@ -163,8 +155,8 @@ def _without_line_numbers(pages: list[list[_Word]]) -> list[list[_Word]]:
     return [[word for word in page if margins.isdisjoint(edges(word))] for page in pages]
 
 
-def _rows(words: list[_Word]) -> Iterator[_Row]:
-    row: list[_Word] = []
+def _rows(words: list[_Span]) -> Iterator[_Span]:
+    row: list[_Span] = []
     largest = None
     for word in words:
         if largest:
@@ -180,7 +172,7 @@ def _rows(words: list[_Word]) -> Iterator[_Row]:
         yield _row(row)
 
 
-def _row(words: list[_Word]) -> _Row:
+def _row(words: list[_Span]) -> _Span:
     sizes: Counter[float] = Counter()
     for word in words:
         sizes[word.size] += len(word.text)
@@ -194,11 +186,11 @@ def _row(words: list[_Word]) -> _Row:
     text = re.sub("[\ufb00-\ufb06]", lambda found: unicodedata.normalize("NFKC", found[0]), text)
     text = _ACCENTED.sub(lambda found: found[2].replace("ı", "i") + _ACCENTS[found[1]], text)
     text = unicodedata.normalize("NFC", re.sub("[\x02\ufffe\xad]", "-", text))
-    return _Row(text, words[0].left, words[-1].right, y, size, bold > 0.8 * sizes.total())
+    return _Span(text, words[0].left, words[-1].right, y, size, bold > 0.8 * sizes.total())
 
 
-def _without_running_heads(pages: list[list[_Row]]) -> list[list[_Row]]:
-    def key(row: _Row) -> tuple[str, int]:
+def _without_running_heads(pages: list[list[_Span]]) -> list[list[_Span]]:
+    def key(row: _Span) -> tuple[str, int]:
         return re.sub(r"[\d\W]", "", row.text), round(row.y / 4)
 
     outer = []
@@ -213,7 +205,7 @@ def _without_running_heads(pages: list[list[_Row]]) -> list[list[_Row]]:
     ]
 
 
-def _lines(pages: list[list[_Row]], number: int) -> Iterator[Line]:
+def _lines(pages: list[list[_Span]], number: int) -> Iterator[Line]:
     rows = pages[number]
     for place, row in enumerate(rows):
         near = [

@@ -2,7 +2,6 @@
 
 import re
 import zipfile
-import zlib
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -12,7 +11,7 @@ from typing import Any
 from lxml import etree
 
 from embedflow.corpus.documents.paragraphs import Line, Role
-from embedflow.corpus.readers.source import Unreadable
+from embedflow.corpus.readers.source import ZIP_FAULTS, Unreadable
 
 MOST_XML_BYTES = 50_000_000
 """Unpacked. A thesis with a citation manager's fields has a tenth of it."""
@@ -56,7 +55,7 @@ def word_lines(path: Path) -> list[Line]:
             document, styles, *notes = (
                 _part(archive, name) for name in ("document", "styles", "endnotes", "footnotes")
             )
-    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, etree.XMLSyntaxError) as error:
+    except (*ZIP_FAULTS, etree.XMLSyntaxError) as error:
         raise Unreadable(f"the Word file is damaged ({error}). Save it again") from error
     looks = _Styles(styles)
     noted = (replace(line, role="note") for part in notes for line in _lines(part, looks))

@@ -3,17 +3,22 @@
 import re
 import shutil
 import zipfile
-import zlib
 from collections.abc import Callable, Iterator
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 
-from embedflow.corpus.discovery import DOCUMENTS, UNSEEN
+from embedflow.corpus.discovery import DOCUMENTS, is_seen
 from embedflow.corpus.readers import bibtex, json_records, parquet, tables, tagged, xml_records
 from embedflow.corpus.readers.layouts import Columns
 from embedflow.corpus.readers.records import Record
 from embedflow.corpus.readers.sheets import WORKBOOK_MARKS
-from embedflow.corpus.readers.source import NotArticles, Source, Unreadable
+from embedflow.corpus.readers.source import (
+    ZIP_FAULTS,
+    ZIP_MARK,
+    NotArticles,
+    Source,
+    Unreadable,
+)
 
 Reader = Callable[[Source, Columns], Iterator[Record]]
 
@@ -114,7 +119,7 @@ def _something_else(source: Source, what: str) -> Exception:
 
 def is_archive(source: Source) -> bool:
     """Workbooks and documents are zip files too, and say what they are in a file of their own."""
-    if not source.head.startswith(b"PK\x03\x04"):
+    if not source.head.startswith(ZIP_MARK):
         return False
     try:
         with zipfile.ZipFile(source.path) as archive:
@@ -138,7 +143,7 @@ def _unpacked(source: Source) -> Iterator[tuple[str, Source | None]]:
             )
         for member in members:
             name = PurePosixPath(member.filename)
-            if any(part.startswith(UNSEEN) and part.strip(".") for part in name.parts):
+            if not is_seen(member.filename):
                 continue
             if DOCUMENTS.fullmatch(name.name):
                 yield member.filename, None
@@ -147,6 +152,6 @@ def _unpacked(source: Source) -> Iterator[tuple[str, Source | None]]:
             try:
                 with archive.open(member) as packed, path.open("wb") as file:
                     shutil.copyfileobj(packed, file)
-            except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+            except ZIP_FAULTS as error:
                 raise Unreadable(f"{name}: damaged or locked ({error})") from error
             yield member.filename, Source(path, source.stated_encoding)

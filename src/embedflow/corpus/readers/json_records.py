@@ -7,10 +7,11 @@ from functools import lru_cache
 from typing import IO, Any
 
 from embedflow.characters import whole_characters
+from embedflow.corpus.cleaning import as_list
 from embedflow.corpus.entries import written
 from embedflow.corpus.readers.cells import INVERTED_INDEX, from_inverted_index
 from embedflow.corpus.readers.layouts import LAYOUTS, Columns, identify, name_key
-from embedflow.corpus.readers.records import Form, Record, as_list, form_of
+from embedflow.corpus.readers.records import Form, Record, form_of
 from embedflow.corpus.readers.source import (
     CHUNK,
     RECORD_LIMIT,

@@ -7,7 +7,6 @@ from typing import Any
 
 import polars as pl
 
-from embedflow.corpus.cleaning import LIST_SEPARATOR
 from embedflow.corpus.readers.cells import to_articles
 from embedflow.corpus.readers.layouts import Layout
 from embedflow.corpus.schema import SHARD_RECORDS
@@ -39,11 +38,6 @@ def form_of(layout: Layout, syntax: str, names: Sequence[str], types: object = N
 
 def count(record: Record) -> int:
     return len(record[1]) if isinstance(record[1], pl.DataFrame) else 1
-
-
-def as_list(items: Iterable[str]) -> str | None:
-    """One cell for the items of a field that the file gives as a list."""
-    return "".join(item + LIST_SEPARATOR for item in items) or None
 
 
 def batches(records: Iterable[Record]) -> Iterator[pl.DataFrame]:

@@ -4,7 +4,6 @@ import csv
 import io
 import re
 import zipfile
-import zlib
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -14,7 +13,10 @@ from typing import IO, Any
 from python_calamine import CalamineError, CalamineWorkbook
 
 from embedflow.corpus.readers.source import (
+    OLE_MARK,
     RECORD_LIMIT,
+    ZIP_FAULTS,
+    ZIP_MARK,
     NotArticles,
     Source,
     Unreadable,
@@ -22,7 +24,7 @@ from embedflow.corpus.readers.source import (
     too_large,
 )
 
-WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+WORKBOOK_MARKS = (ZIP_MARK, OLE_MARK)
 WORKBOOK_LIMIT = 1_000_000_000
 """Bytes, unpacked. A workbook is read whole."""
 CELL_LIMIT = 100_000_000
@@ -177,7 +179,7 @@ def _workbook_sheets(source: Source, score: Score, keep_saved: bool) -> Iterator
     with source.binary() as stream:
         content = io.BytesIO(stream.read(WORKBOOK_LIMIT))
     try:
-        if source.head.startswith(b"PK"):
+        if source.head.startswith(ZIP_MARK):
             _check_archive(zipfile.ZipFile(content))
             content.seek(0)
         workbook = CalamineWorkbook.from_filelike(content)
@@ -191,7 +193,7 @@ def _workbook_sheets(source: Source, score: Score, keep_saved: bool) -> Iterator
                 yield _saved_sheet(name, sheet.to_python(skip_empty_area=False), place)
             else:
                 yield Sheet("Excel", header, islice(_filled(sheet.iter_rows()), place + 1, None))
-    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+    except (CalamineError, *ZIP_FAULTS) as error:
         raise Unreadable(f"the workbook is damaged, cut short or locked ({error})") from error
 
 

@@ -79,10 +79,10 @@ def _rows(sheet: Sheet, rows: Iterator[list[str]], layout: Layout) -> Iterator[R
         if len(row) != width:
             row = _realigned(row, sheet.header, layout)
             # In a typed table an extra cell, even an empty one, may come from an unquoted comma.
-            if any(map(str.strip, row[width:])) or (len(row) > widest and not layout.database):
-                yield form, f"malformed: {len(row)} cells under {width} column names"
-                continue
-            if len(row) < width and columns.lacks_a_cell(row):
+            is_long = any(map(str.strip, row[width:])) or (
+                len(row) > widest and not layout.database
+            )
+            if is_long or (len(row) < width and columns.lacks_a_cell(row)):
                 yield form, f"malformed: {len(row)} cells under {width} column names"
                 continue
             row += [""] * (width - len(row))

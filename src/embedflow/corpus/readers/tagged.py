@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from embedflow.corpus.cleaning import LIST_SEPARATOR
+from embedflow.corpus.cleaning import LIST_SEPARATOR, as_list
 from embedflow.corpus.readers.layouts import LAYOUTS, Columns
-from embedflow.corpus.readers.records import Record, as_list, form_of
+from embedflow.corpus.readers.records import Record, form_of
 from embedflow.corpus.readers.source import Block, Source, blocks, cut_short
 from embedflow.fields import KEYWORD_COLUMNS
 

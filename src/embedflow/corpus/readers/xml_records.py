@@ -6,9 +6,10 @@ from typing import Any
 
 from lxml import etree
 
+from embedflow.corpus.cleaning import as_list
 from embedflow.corpus.entries import written
 from embedflow.corpus.readers.layouts import LAYOUTS, Columns
-from embedflow.corpus.readers.records import Form, Record, as_list
+from embedflow.corpus.readers.records import Form, Record
 from embedflow.corpus.readers.source import CHUNK, RECORD_LIMIT, Source, Unreadable, too_large
 from embedflow.corpus.schema import DELETION
 

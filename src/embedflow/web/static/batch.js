@@ -2,14 +2,13 @@
 
 import { counted, element, fill } from "/shared/elements.js";
 import { journalFilters } from "./filters.js";
-import { caution, fault, note, onFiles, staleness, table } from "./parts.js";
+import { caution, fault, find, note, onFiles, staleness, table } from "./parts.js";
 import { followRun, upload } from "./server.js";
 import { keep, keptFields, recall } from "./tab.js";
 
 const ROWS_AT_ONCE = 200;
 const NOTES_SHOWN = 5;
 
-const find = (selector) => document.querySelector(selector);
 const form = find("form");
 const filters = journalFilters({ onChange: showForm });
 const fields = keptFields("batch", form, { except: filters.root, onChange: showForm });

@@ -3,13 +3,12 @@
 import { counted, element, fill } from "/shared/elements.js";
 import { journalMap } from "/shared/map.js";
 import { searchBox } from "/shared/search.js";
-import { chips, fault, journalAddress, journalLink, note, percent, table } from "./parts.js";
+import { chips, fault, find, journalAddress, journalLink, note, percent, table } from "./parts.js";
 import { ask, followRun } from "./server.js";
 
 const TOPICS_SHOWN = 10;
 const LISTED_FACTS = { open_access: "Open access", fee: "Fee", weeks: "Speed", quartile: "Quartile", indexes: "Indexes" };
 
-const find = (selector) => document.querySelector(selector);
 const name = new URLSearchParams(location.search).get("name");
 
 function factsView({ facts, in_words: words }) {

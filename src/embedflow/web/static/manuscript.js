@@ -5,11 +5,10 @@ import { articlesView } from "./articles.js";
 import { journalFilters } from "./filters.js";
 import { fitView, journalsView } from "./finder.js";
 import { keywordsView } from "./keywords.js";
-import { caution, fault, note, onFiles, staleness } from "./parts.js";
+import { caution, fault, find, note, onFiles, staleness } from "./parts.js";
 import { ask, followRun, upload } from "./server.js";
 import { keep, keptFields, recall } from "./tab.js";
 
-const find = (selector) => document.querySelector(selector);
 const form = find("form");
 const filters = journalFilters({ onChange: showStaleness, onRemove: () => answered && check() });
 const fields = keptFields("manuscript", form, { except: filters.root, onChange: showStaleness });

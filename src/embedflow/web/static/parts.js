@@ -2,6 +2,8 @@
 
 import { element, stackWhenNarrow } from "/shared/elements.js";
 
+export const find = (selector) => document.querySelector(selector);
+
 export const note = (...text) => element("p", { class: "note" }, text);
 export const caution = (...text) => element("p", { class: "caution" }, text);
 export const fault = (...text) => element("p", { class: "caution", role: "alert" }, text);
@@ -38,7 +40,7 @@ export function table(label, headings, rows) {
 
 // Files may be chosen with the form's button, or dropped anywhere on the page.
 export function onFiles(handle) {
-  const input = document.querySelector("input[type=file]");
+  const input = find("input[type=file]");
   const isFiles = (event) => event.dataTransfer.types.includes("Files");
   const mark = (isOver) => input.parentElement.classList.toggle("over", isOver);
   input.addEventListener("change", () => {
