@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from embedflow.characters import whole_characters
+from embedflow.cli.delivery import add_output, deliver, heading
 from embedflow.cli.options import add_chosen_run, add_reading, run_from
-from embedflow.cli.questions import FILES_HELP, add_output, deliver, files_from
+from embedflow.cli.questions import FILES_HELP, files_from
 from embedflow.cli.tables import print_table, shown
 from embedflow.errors import InputError
 
@@ -90,9 +91,7 @@ def _manuscripts(arguments: Namespace, auditor: "Auditor") -> "Manuscripts":
 
 
 def _print(audit: "Audit") -> None:
-    if name := "  ".join(shown(part) for part in (audit.id, audit.title) if part):
-        print(name)
-    print(*map(shown, [audit.headline, *audit.notices]), sep="\n", end="\n\n")
+    print(*heading(audit), *map(shown, [audit.headline, *audit.notices]), sep="\n", end="\n\n")
     if audit.keywords:
         rows = ((k.keyword, k.remark, k.distance, _landings(k)) for k in audit.keywords)
         print_table(["keyword", "advice", "distance", "lands on"], rows)

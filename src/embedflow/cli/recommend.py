@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from embedflow.cli import questions
+from embedflow.cli.delivery import deliver, heading
 from embedflow.cli.tables import shown
 from embedflow.errors import InputError
 
@@ -53,7 +54,7 @@ def execute(arguments: Namespace) -> None:
 
     selection = questions.selection_from(arguments, finder)
     references = _references_in(arguments.references) if arguments.references else None
-    manuscripts = questions.manuscripts_from(arguments, finder, references)
+    manuscripts = questions.manuscripts_from(arguments, finder.reading, references)
     if manuscripts.table["references"].count() and not finder.reads_references:
         from embedflow.finder.answers import TOO_OLD_FOR_REFERENCES
 
@@ -75,7 +76,7 @@ def execute(arguments: Namespace) -> None:
             print(*_lines(answer, is_filtered=bool(filtered)), "", sep="\n")
         print(f"Chosen among {filtered}{n_journals:,} journals, from run {shown(finder.run)}.")
 
-    questions.deliver(arguments, manuscripts, answers, show)
+    deliver(arguments, manuscripts, answers, show)
 
 
 def _references_in(path: Path) -> list[str]:
@@ -87,8 +88,7 @@ def _references_in(path: Path) -> list[str]:
 
 
 def _lines(answer: "Answer", *, is_filtered: bool) -> list[str]:
-    name = "  ".join(shown(part) for part in (answer.id, answer.title) if part)
-    lines = [name] if name else []
+    lines = heading(answer)
     if not answer.good_match:
         nearest = "; ".join(shown(each.journal) for each in answer.nearest)
         lines.append(f"No good match. {answer.reason}")

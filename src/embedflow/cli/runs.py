@@ -1,12 +1,14 @@
 """`embedflow runs`."""
 
 import json
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
 from datetime import datetime
+from inspect import signature
 from typing import TYPE_CHECKING, Any
 
 from embedflow.cli.options import add_workspace
 from embedflow.cli.tables import print_table
+from embedflow.errors import InputError
 
 if TYPE_CHECKING:
     from embedflow.store.runs import RunRecord, Runs
@@ -25,8 +27,6 @@ RUN is a name, an id, the last four characters of an id, or `current` (the defau
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    from argparse import RawDescriptionHelpFormatter
-
     parser.formatter_class, parser.epilog = RawDescriptionHelpFormatter, _USAGE
     parser.add_argument("action", nargs="?", default="list", choices=_ACTIONS, metavar="ACTION")
     parser.add_argument("names", nargs="*", metavar="RUN")
@@ -34,9 +34,6 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def execute(arguments: Namespace) -> None:
-    from inspect import signature
-
-    from embedflow.errors import InputError
     from embedflow.store.workspace import Workspace
 
     workspace, action = Workspace(arguments.workspace), _ACTIONS[arguments.action]

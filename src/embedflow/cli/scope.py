@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from embedflow.cli import questions
+from embedflow.cli.delivery import deliver, print_json, shortened
 from embedflow.cli.tables import print_table, shown
 from embedflow.errors import InputError
 
@@ -39,7 +40,7 @@ def execute(arguments: Namespace) -> None:
 
 
 def _check_fits(finder: "Finder", arguments: Namespace) -> None:
-    submissions = questions.manuscripts_from(arguments, finder)
+    submissions = questions.manuscripts_from(arguments, finder.reading)
     fits = finder.scope(
         arguments.journal,
         submissions,
@@ -47,15 +48,14 @@ def _check_fits(finder: "Finder", arguments: Namespace) -> None:
         among=questions.selection_from(arguments, finder),
         size_prior=arguments.size_prior,
     )
-    questions.deliver(arguments, submissions, fits, lambda some: _print_fits([*some]))
+    deliver(arguments, submissions, fits, lambda some: _print_fits([*some]))
 
 
 def _print_fits(fits: list["Fit"]) -> None:
     is_one_journal = len({fit.journal for fit in fits}) == 1
     header = ["id", "title", "journal", "percentile", "journal's rank", "verdict"]
     rows = [
-        [f.id, questions.shortened(f.title), f.journal, _percentile(f), f.rank, _verdict(f)]
-        for f in fits
+        [f.id, shortened(f.title), f.journal, _percentile(f), f.rank, _verdict(f)] for f in fits
     ]
     if not is_one_journal:
         print_table(header, rows)
@@ -93,7 +93,7 @@ def _print_competitors(finder: "Finder", arguments: Namespace) -> None:
         among=questions.selection_from(arguments, finder),
     )
     if arguments.json:
-        questions.print_json(competitors)
+        print_json(competitors)
         return
     from embedflow.journals.facts.profile import in_words
 

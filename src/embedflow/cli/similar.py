@@ -4,15 +4,9 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
+from embedflow.cli.delivery import add_output, deliver, heading, print_json
 from embedflow.cli.options import add_chosen_run, add_reading, run_from
-from embedflow.cli.questions import (
-    FILES_HELP,
-    add_output,
-    deliver,
-    files_from,
-    has_manuscripts,
-    print_json,
-)
+from embedflow.cli.questions import add_manuscripts, has_manuscripts, manuscripts_from
 from embedflow.cli.tables import print_table, shown
 from embedflow.errors import InputError
 
@@ -21,9 +15,7 @@ if TYPE_CHECKING:
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("files", nargs="*", metavar="FILE", help=FILES_HELP)
-    parser.add_argument("--title", help="of one text, or in place of its file's")
-    parser.add_argument("--abstract", help="of one text, or in place of its file's")
+    add_manuscripts(parser)
     parser.add_argument("--article", metavar="ID", help="the id or DOI of an article of the corpus")
     parser.add_argument(
         "--top", type=int, default=10, metavar="N", help="how many to give (default: %(default)s)"
@@ -40,27 +32,21 @@ def execute(arguments: Namespace) -> None:
         raise InputError("--out saves answers beside manuscripts. For one article, use --json.")
     run = run_from(arguments, "article index")
     from embedflow.articles.search import search_of
-    from embedflow.corpus.manuscripts import Manuscripts
 
     search = search_of(run)
     if arguments.article is not None:
         answer = search.similar_to(arguments.article, top=arguments.top)
         (print_json if arguments.json else _print)([answer])
         return
-    if arguments.files:
-        read = files_from(arguments, search.reading)
-    else:
-        read = Manuscripts.from_text(arguments.title, arguments.abstract)
+    read = manuscripts_from(arguments, search.reading)
     arguments.all |= not arguments.out  # here the answers are the point, and none needs attention
     deliver(arguments, read, search.similar_all(read, top=arguments.top), _print)
 
 
 def _print(answers: Iterable["Similar"]) -> None:
     for answer in answers:
-        if name := "  ".join(shown(part) for part in (answer.id, answer.title) if part):
-            print(name)
-        if answer.reason:
-            print(answer.reason)
+        for line in filter(None, [*heading(answer), answer.reason]):
+            print(line)
         rows = [
             (
                 one.rank,

@@ -1,1 +1,1 @@
-"""One typed model of the settings, a section to a file."""
+"""One typed model of the settings, and its loading."""

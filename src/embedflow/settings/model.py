@@ -181,7 +181,7 @@ class VectorSettings(SettingsGroup):
 class SplitSettings(SettingsGroup):
     """Which articles and journals take part, and which articles are held out."""
 
-    min_articles: Literal["auto"] | Annotated[int, Field(ge=2)] = Field(
+    min_articles: Auto | Annotated[int, Field(ge=2)] = Field(
         "auto",
         description="The fewest articles that a journal needs. `auto` takes the highest of 150, "
         "30, 10 and 5 that keeps half of the articles and 20 journals, else 5; and for the "
@@ -224,14 +224,6 @@ class TfidfSettings(SettingsGroup):
         return {f"tfidf-{point.replace('/', '-')}": grid_point(point) for point in self.grid}
 
 
-class MapSettings(SettingsGroup):
-    """The t-SNE map of journals."""
-
-    perplexity: float = Field(
-        30, ge=1, description="Roughly the neighbours that count; lowered if journals are few."
-    )
-
-
 def grid_point(point: Any) -> tuple[int, int]:
     text = "/".join(map(str, point)) if isinstance(point, list | tuple) else str(point)
     match = _GRID_POINT.fullmatch(text.strip())
@@ -247,6 +239,14 @@ def grid_point(point: Any) -> tuple[int, int]:
 
 def _in_thousands(number: int) -> str:
     return str(number) if number % 1000 else f"{number // 1000}k"
+
+
+class MapSettings(SettingsGroup):
+    """The t-SNE map of journals."""
+
+    perplexity: float = Field(
+        30, ge=1, description="Roughly the neighbours that count; lowered if journals are few."
+    )
 
 
 class KdrSettings(SettingsGroup):
@@ -339,10 +339,10 @@ class StudySettings(SettingsGroup):
         description="The percentages of all tokens that `cutting` removes from the centre.",
     )
     word_pairs: int = Field(500, ge=1, le=5000, description="How many pairs `pairs` lists.")
-    regions: Literal["auto"] | Annotated[int, Field(ge=1, le=200)] = Field(
+    regions: Auto | Annotated[int, Field(ge=1, le=200)] = Field(
         "auto", description="The map's named regions. `auto` follows the number of journals."
     )
-    topics: Literal["auto"] | Annotated[int, Field(ge=2, le=1000)] = Field(
+    topics: Auto | Annotated[int, Field(ge=2, le=1000)] = Field(
         "auto", description="The topics of `trends`. `auto` follows the number of articles."
     )
     trend_years: int = Field(
@@ -366,7 +366,7 @@ class StudySettings(SettingsGroup):
 
 
 class ClusterSettings(SettingsGroup):
-    workers: Annotated[int, Field(ge=0, le=1024)] | Literal["auto"] = Field(
+    workers: Annotated[int, Field(ge=0, le=1024)] | Auto = Field(
         default="auto",
         description="Local Dask workers. `auto` starts one per core, once a stage is large enough "
         "to repay that. With 0, all work stays in one process.",

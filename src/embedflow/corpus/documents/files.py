@@ -1,29 +1,22 @@
-"""Which of a question's files are documents, and what is read from each."""
+"""The manuscripts among a question's files, and what is read from each."""
 
-import re
 import zipfile
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Literal
 
 from embedflow.corpus.discovery import Discovery, discover, is_seen
 from embedflow.corpus.documents import paragraphs as signs
 from embedflow.corpus.documents.bibliography import references_among
+from embedflow.corpus.documents.kinds import Kind, is_main, kind_of
 from embedflow.corpus.documents.paragraphs import Paragraph, paragraphs_of
 from embedflow.corpus.documents.parts import NO_ABSTRACT, Parts, parts_of
 from embedflow.corpus.documents.plain import plain_lines
 from embedflow.corpus.documents.tex import Project
-from embedflow.corpus.readers import tables
-from embedflow.corpus.readers.formats import reader_for
-from embedflow.corpus.readers.sheets import sheets
 from embedflow.corpus.readers.source import (
-    OLE_MARK,
     ZIP_FAULTS,
-    ZIP_MARK,
-    NotArticles,
     Source,
     Unreadable,
 )
@@ -36,18 +29,11 @@ MOST_BYTES = 100_000_000
 MOST_PACKED_FILES = 2_000
 MOST_TEXT = 3_000_000
 
-Kind = Literal["word", "pdf", "latex", "text", "archive", "locked", "other program"]
 
-_OTHER_PROGRAMS = (".doc", ".odt", ".rtf", ".pages")
-_TEXT = (".txt", ".text", ".md", ".markdown", "")
 _PACKED = (".tex", ".ltx", ".bib", ".bbl", ".docx", ".pdf")
 _TEX_FILES = (".tex", ".bib", ".bbl", ".bst", ".cls", ".sty", ".aux", ".blg", ".out", ".eps")
 _PART = "taken for a part of a LaTeX manuscript"
 _NO_MANUSCRIPT = "no manuscript: it has neither an abstract nor references"
-_TEX_SOURCE = re.compile(
-    r"^[^%\n]{0,200}\\(?:documentclass|documentstyle|begin\s?\{document\})", re.M
-)
-_TEX_PART = re.compile(r"\\documentclass(?:\[[^\]]{0,200}\])?\{(?:standalone|subfiles)\}")
 
 
 @dataclass(frozen=True)
@@ -65,11 +51,11 @@ def sorted_out(found: Discovery, settings: CorpusSettings) -> tuple[list[Documen
 
     What belongs to a LaTeX manuscript is neither.
     """
-    kinds = {path: _kind(Source(path, settings.encoding), settings) for path in found.files}
+    kinds = {path: kind_of(Source(path, settings.encoding), settings) for path in found.files}
     projects = {
         path: Project(path, path.parent, settings.encoding)
         for path, kind in kinds.items()
-        if kind == "latex" and (path in found.named or _is_main(path))
+        if kind == "latex" and (path in found.named or is_main(path))
     }
     documents = [_read(path, "latex", settings, project) for path, project in projects.items()]
     used = {path for p in projects.values() for path in p.used - {p.main.resolve()}}
@@ -100,8 +86,8 @@ def references_in(path: Path) -> list[str]:
     """From a list of them in any format, or from a whole manuscript."""
     source, settings = Source(path.expanduser()), CorpusSettings()
     try:
-        kind = _kind(source, settings)
-        if kind in (None, "text") or (kind == "latex" and not _is_main(source.path)):
+        kind = kind_of(source, settings)
+        if kind in (None, "text") or (kind == "latex" and not is_main(source.path)):
             if source.head and source.encoding is None:
                 raise Unreadable("this is not text. Give Word, PDF, plain text, BibTeX or RIS")
             with source.text() as file:
@@ -140,75 +126,6 @@ def _is_manuscript(document: Document, is_beside_latex: bool) -> bool:
         return not is_beside_latex
     doubts = document.parts.doubts
     return bool(document.parts.references) or not any("abstract" in doubt for doubt in doubts)
-
-
-def _is_main(path: Path) -> bool:
-    try:
-        opening = Source(path).opening
-    except Unreadable:
-        return True  # so that reading it says why
-    return bool(_TEX_SOURCE.search(opening)) and not _TEX_PART.search(opening)
-
-
-def _kind(source: Source, settings: CorpusSettings) -> Kind | None:
-    """None for a file that the readers of records should have."""
-    suffix = source.path.suffix.lower()
-    try:
-        head = source.head
-        if head.startswith(b"%PDF-") or suffix == ".pdf":
-            return "pdf"
-        if suffix in _OTHER_PROGRAMS and _zipped_kind(source.path) != "word":
-            return "other program"
-        if head.startswith(OLE_MARK):
-            return "locked" if suffix in (".docx", ".docm") else None
-        if head.startswith(ZIP_MARK) or suffix == ".docx":
-            return _zipped_kind(source.path)
-        if source.named_as_data or not head.strip() or source.encoding is None:
-            return None
-        if suffix in (".tex", ".ltx"):
-            return "latex"
-        if (
-            suffix not in _TEXT
-            or reader_for(source) is not tables.read
-            or _is_table(source, settings)
-        ):
-            return None
-    except (Unreadable, NotArticles):
-        return None
-    return "latex" if _TEX_SOURCE.search(source.opening) else "text"
-
-
-def _zipped_kind(path: Path) -> Kind | None:
-    try:
-        with zipfile.ZipFile(path) as archive:
-            names = archive.namelist()
-    except zipfile.BadZipFile:
-        return "word" if path.suffix.lower() == ".docx" else None
-    if any(name.startswith("word/document") for name in names):
-        return "word"
-    if "[Content_Types].xml" in names:
-        return None
-    members = [Source(Path(name)) for name in names if is_seen(name)]
-    suffixes = {member.path.suffix.lower() for member in members}
-    has_records = any(m.named_as_data or m.path.suffix.lower() in (".txt", ".gz") for m in members)
-    return (
-        "archive"
-        if ".tex" in suffixes or (suffixes & {".docx", ".pdf"} and not has_records)
-        else None
-    )
-
-
-def _is_table(source: Source, settings: CorpusSettings) -> bool:
-    """Even one whose columns are unknown, so that its user is told how to name them."""
-    lines = [line for line in source.opening.splitlines()[:200] if line.strip()]
-    header = next(sheets(source, lambda row: tables.known_fields(row, settings.columns))).header
-    known = tables.known_fields(header, settings.columns)
-    if any(map(signs.ABSTRACT.match, lines[1:])):
-        # A review's abstract may say "title, abstract, keywords", which reads as a header.
-        return known > 1 and any(header[0] in line and header[-1] in line for line in lines[:2])
-    marks = [{line.count(mark) for line in lines[:4]} for mark in "\t;,"]
-    is_even = len(lines) > 2 and any(len(counts) == 1 and min(counts) for counts in marks)
-    return is_even or (known > 0 and len(header) > 1)
 
 
 def _read(
@@ -268,12 +185,12 @@ def _unpacked(path: Path, settings: CorpusSettings) -> list[Document]:
             return [Document(path, path.name, fault=str(error))]
         # Its figures, and the records that its BibTeX files hold, are no manuscripts.
         mains = [
-            each for each in files if each.suffix.lower() in (".tex", ".ltx") and _is_main(each)
+            each for each in files if each.suffix.lower() in (".tex", ".ltx") and is_main(each)
         ]
         projects = [Project(main, Path(folder), settings.encoding) for main in mains]
         found = [_read(each.main, "latex", settings, each) for each in projects]
         for each in [] if mains else files:
-            if (kind := _kind(Source(each), settings)) in ("word", "pdf", "locked"):
+            if (kind := kind_of(Source(each), settings)) in ("word", "pdf", "locked"):
                 found.append(_read(each, kind, settings))
     found = [each for each in found if _is_manuscript(each, False)] or found[:1]
     if not found:
