@@ -49,6 +49,13 @@ def test_convert_merges_databases_and_says_what_it_found(exports, capsys):
         assert words in printed
 
 
+def test_convert_knows_its_own_report_of_a_file_with_an_accent(write, tmp_path):
+    export = write(SCOPUS, "Müller.csv")
+    for _ in range(2):
+        converted = convert([export], tmp_path / "corpus.parquet", CorpusSettings())
+    assert pl.read_csv(converted.skipped)["file"].to_list() == [str(export)]
+
+
 def test_a_converted_table_converts_to_itself(exports, tmp_path):
     first, second = tmp_path / "first.parquet", tmp_path / "second.parquet"
     convert([exports], first, CorpusSettings())

@@ -1,5 +1,6 @@
 """Any mix of exports into one Parquet file in the article schema."""
 
+from codecs import BOM_UTF8
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -102,7 +103,7 @@ def _is_converted(path: Path) -> bool:
 
 def _is_report(path: Path) -> bool:
     with path.open("rb") as file:
-        return file.readline() == _SKIPPED_HEADER
+        return file.readline().removeprefix(BOM_UTF8) == _SKIPPED_HEADER
 
 
 def _shards(
