@@ -78,6 +78,11 @@ def test_a_batch_is_filtered_and_answered_as_python_does(client, demo_run, sheet
     assert "KDR" in upload(client, "/api/batch", files, question="keywords").json()["columns"]
 
 
+def test_downloaded_answers_can_be_uploaded_with_more_rows(client, sheet):
+    files = dict.fromkeys(["manuscripts-answers.csv", "more.csv"], sheet.write_csv().encode())
+    assert len(upload(client, "/api/batch", files).json()["rows"]) == 2 * len(sheet)
+
+
 @pytest.mark.parametrize("page", ["desktop", "phone"], indirect=True)
 def test_the_batch_page_shows_keeps_and_downloads_the_table(page, app_url, sheet, check_layout):
     page.goto(f"{app_url}/batch")

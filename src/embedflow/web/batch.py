@@ -68,9 +68,9 @@ def batch(
         run, answers, notes = _answers(asked, manuscripts, answering)
         sheet, files = AnswerSheet(manuscripts, answers), {}
         for suffix in SUFFIXES:
-            name = f"{_stem(uploads.paths)}-answers{suffix}"
-            notes += sheet.write(uploads.folder / name)
-            files[name] = b64encode((uploads.folder / name).read_bytes()).decode()
+            path = uploads.folder / f".answers{suffix}"  # no upload's name starts with a dot
+            notes += sheet.write(path)
+            files[f"{_stem(uploads.paths)}-answers{suffix}"] = b64encode(path.read_bytes()).decode()
         table, attention = sheet.table, sheet.attention
     titles = manuscripts.table["title"].fill_null(manuscripts.table["id"])
     return Batch(
