@@ -71,6 +71,14 @@ def test_an_accent_far_into_a_plain_file_is_utf8(read):
     assert articles[-1]["title"] == "Café"
 
 
+def test_each_row_takes_the_first_filled_of_two_columns_with_one_name(read):
+    table = pl.DataFrame({"Title": ["Moss", None], "title": ["Other", "Lichen"]})
+    table = table.with_columns(Year=pl.Series([None, 2021]), year=pl.Series(["2020", None]))
+    table.write_parquet(parquet := io.BytesIO())
+    for content in (table.write_csv(), parquet.getvalue()):
+        assert values(read(content), ("title", "year")) == [["Moss", 2020], ["Lichen", 2021]]
+
+
 def test_the_encoding_can_be_stated(read):
     content = "title,year\nMech na střeše,2020\n".encode("cp1250")
     assert read(content, encoding="cp1250")[0]["title"] == "Mech na střeše"

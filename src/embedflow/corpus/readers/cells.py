@@ -1,7 +1,9 @@
 """From the cells of a file, under its own names, to cleaned records in the article schema."""
 
 import json
+from collections import defaultdict
 from collections.abc import Mapping
+from functools import reduce
 from typing import Any
 
 import polars as pl
@@ -51,11 +53,10 @@ class Cells:
         self._layout = layout
         self._height = cells.height
         self._cleaned: dict[str, pl.Series] = {}
-        self._columns = {
-            name_key(column.name): column
-            for column in reversed(cells.get_columns())
-            if column.null_count() < cells.height
-        }
+        self._columns: dict[str, list[pl.Series]] = defaultdict(list)
+        for column in cells.get_columns():
+            if column.null_count() < cells.height:
+                self._columns[name_key(column.name)].append(column)
 
     def cleaned(self, name: str) -> pl.Series:
         if name not in self._cleaned:
@@ -65,7 +66,7 @@ class Cells:
 
     def raw(self, field: str) -> list[pl.Series]:
         keys = dict.fromkeys(map(name_key, self._layout.fields.get(field, ())))
-        return [self._columns[key] for key in keys if key in self._columns]
+        return [reduce(_filled, self._columns[key]) for key in keys if key in self._columns]
 
     def texts(self, field: str) -> list[pl.Series]:
         return [_as_text(column) for column in self.raw(field)]
@@ -185,6 +186,13 @@ class Cells:
             return lists
         descriptors = lists.list.eval(pl.element().str.replace(r" ?/.*", ""))
         return descriptors.list.unique(maintain_order=True)
+
+
+def _filled(first: pl.Series, second: pl.Series) -> pl.Series:
+    """Tables that were joined may have "Title" beside "title"."""
+    if first.dtype != second.dtype:
+        first, second = _as_text(first), _as_text(second)
+    return first.zip_with(first.is_not_null(), second)
 
 
 def _as_text(column: pl.Series) -> pl.Series:

@@ -72,6 +72,7 @@ def _rows(sheet: Sheet, rows: Iterator[list[str]], layout: Layout) -> Iterator[R
     wanted = [key for key in dict.fromkeys(map(name_key, layout.names)) if key in keys]
     form = form_of(layout, sheet.syntax, wanted)
     places, width = [keys.index(key) for key in wanted], len(keys)
+    spares = [(wanted.index(k), n) for n, k in enumerate(keys) if k in wanted and n not in places]
     years = map(name_key, layout.fields.get("year", ()))
     widest, columns = None, _ColumnShapes(next((keys.index(k) for k in years if k in keys), 0))
     for row in rows:
@@ -89,6 +90,8 @@ def _rows(sheet: Sheet, rows: Iterator[list[str]], layout: Layout) -> Iterator[R
         else:
             columns.learn(row)
         cells = [row[place] for place in places]
+        for cell, place in spares:
+            cells[cell] = cells[cell] or row[place]
         if row[width - 1] not in (sheet.header[-1], "") or not _repeats_header(cells, wanted):
             yield form, cells
 
