@@ -48,7 +48,6 @@ WAYS = {
     "old Mac": saved(lineterminator="\r"),
     "BOM": saved().encode("utf-8-sig"),
     "UTF-16": saved(delimiter="\t").encode("utf-16"),
-    "Windows": saved().encode("cp1252"),
     "gzip": gzip.compress(saved().encode()),
     "separator line": "sep=;\n" + saved(delimiter=";"),
     "rows above": saved([["Title", 'My "export'], [], *ROWS]),
@@ -77,6 +76,12 @@ def test_each_row_takes_the_first_filled_of_two_columns_with_one_name(read):
     table.write_parquet(parquet := io.BytesIO())
     for content in (table.write_csv(), parquet.getvalue()):
         assert values(read(content), ("title", "year")) == [["Moss", 2020], ["Lichen", 2021]]
+
+
+def test_a_guessed_code_page_is_named(write):
+    articles, notes = read_records([write(saved().encode("cp1252"))])
+    assert values(articles.to_dicts()) == EXPECTED
+    assert "read as Windows-1252" in notes["reason"].item()
 
 
 def test_the_encoding_can_be_stated(read):

@@ -96,7 +96,7 @@ def load_catalog(files: Ingested, columns: Mapping[Any, str]) -> Catalog:
         _batches([files[n][1]["records"] / files[n][1]["parts"] for n, _ in parts]),
         pl.concat(skipped),
         dict(sorted(formats.items())),
-        sorted(note for _, facts in files for note in facts["notes"]),
+        sorted({note for _, facts in files for note in facts["notes"]}),
     )
 
 

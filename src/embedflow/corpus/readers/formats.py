@@ -58,15 +58,19 @@ _NOT_READ = {
     r"loc\.gov/MARC21|^=LDR  ": ("MARC", "RIS"),
     r"<b:Sources": ("Word's list of sources", "RIS or BibTeX"),
 }
+_GUESSED = (
+    "Text that is not Unicode was read as Windows-1252. If letters with accents look wrong, save "
+    "the file as UTF-8, or set corpus.encoding."
+)
 _LIBRARIES = {".enl": "EndNote", ".enlx": "EndNote", ".ctv6": "Citavi"}
 
 
 def records_in(source: Source, columns: Columns, notes: list[str]) -> Iterator[Record]:
-    """Of a file, or of each file in an archive. Those that are passed over are added to `notes`."""
+    """Of a file, or of each file in an archive. Strays and doubts are added to `notes`."""
     if program := _LIBRARIES.get(source.path.suffix.lower()):
         raise NotArticles(f"it is {program}'s own library. Export from it as RIS instead")
     if not is_archive(source):
-        yield from reader_for(source)(source, columns)
+        yield from _records(source, columns, notes)
         return
     found, strays = False, []
     for name, member in _unpacked(source):
@@ -75,7 +79,7 @@ def records_in(source: Source, columns: Columns, notes: list[str]) -> Iterator[R
                 raise NotArticles("not a file of articles")
             if is_archive(member):
                 raise NotArticles("an archive within an archive: unpack it")
-            yield from reader_for(member)(member, columns)
+            yield from _records(member, columns, notes)
             found = True
         except NotArticles as error:
             strays.append(f"Passed over {name} in an archive: {error}.")
@@ -84,6 +88,15 @@ def records_in(source: Source, columns: Columns, notes: list[str]) -> Iterator[R
     if not found:
         raise NotArticles("an archive with no file of articles")
     notes += strays
+
+
+def _records(source: Source, columns: Columns, notes: list[str]) -> Iterator[Record]:
+    reader = reader_for(source)
+    yield from reader(source, columns)
+    is_binary = source.head.startswith((parquet.MARK, *WORKBOOK_MARKS))
+    states_its_own = reader is xml_records.read
+    if not (is_binary or states_its_own) and source.may_be_garbled and _GUESSED not in notes:
+        notes.append(_GUESSED)
 
 
 def reader_for(source: Source) -> Reader:

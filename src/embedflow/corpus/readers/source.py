@@ -1,5 +1,6 @@
 """An input file as bytes, text or the text of each record, with the limit on one record."""
 
+import codecs
 import gzip
 import io
 import re
@@ -68,6 +69,12 @@ class Source:
                 "encoding"
             ]
         )
+
+    @property
+    def may_be_garbled(self) -> bool:
+        """Text in any code page that chardet is not asked about passes for Windows-1252."""
+        is_guessed = not self.stated_encoding and not self.head.isascii()
+        return is_guessed and codecs.lookup(self.encoding or "utf-8").name == "cp1252"
 
     @cached_property
     def opening(self) -> str:
