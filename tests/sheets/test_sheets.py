@@ -141,8 +141,13 @@ def test_a_workbook_keeps_its_formats_formulas_and_other_sheets(articles, ask, t
     ):
         for name in old.namelist():  # with the results, as Excel saves it
             new.writestr(name, old.read(name).replace(b"</f><v></v>", b"</f><v>42</v>"))
+        new.writestr("xl/vbaProject.bin", b"")
+        new.writestr("xl/drawings/drawing9.xml", b"<xdr:wsDr><xdr:sp></xdr:sp></xdr:wsDr>")
 
-    ask("recommend", "in.xlsx", "--top=1", "--out", "out.xlsx")
+    assert "lacks" not in ask("recommend", "bare.xlsx", "--out", "out.xlsx")
+    printed = ask("recommend", "in.xlsx", "--top=1", "--out", "out.xlsx")
+    assert "lacks the workbook's drawn shapes, macros, so" in printed
+    assert "The answers replace out.xlsx." in printed
     saved = openpyxl.load_workbook(tmp_path / "out.xlsx")
     assert list(saved.worksheets[0].values) == [("Read this first.",)]
     for sheet, article in zip(saved.worksheets[1:], articles, strict=False):

@@ -72,7 +72,8 @@ def deliver(
         else:
             replies += map(reply_to, answers)
     sheet = AnswerSheet(manuscripts, replies)
-    closing = [*sheet.write(out), f"The answers are in {arguments.out}."] if out else []
+    fate = "replace" if out and out.exists() else "are in"
+    closing = [*sheet.write(out), f"The answers {fate} {arguments.out}."] if out else []
     if is_batch:
         is_brief = not (arguments.json or arguments.all)
         if is_brief:

@@ -30,13 +30,20 @@ MOST_ROWS, MOST_COLUMNS, MOST_CHARACTERS = 1_048_576, 16_384, 32_767
 _EXACT_INTEGERS = 10**15
 _NARROWEST, _WIDEST, _ROWS_MEASURED = 8, 50, 100
 _NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_SHAPE = re.compile(rb"</(?:\w+:)?(?:sp|cxnSp)>")
+_NOT_COPIED = {
+    "xl/vbaProject": "macros",
+    "xl/slicers/": "slicers",
+    "xl/threadedComments/": "threads of comments",
+}
+"""By the start of a part's name."""
 
 Further = dict[int, list[Cell]]
 """The cells to add, by row from 0."""
 
 
 def write_workbook(sheets: Sequence[tuple[Rows, Further]], path: Path) -> list[str]:
-    """Gives notes on the cells that were cut."""
+    """Gives notes on the cells that were cut, and on what the copy lacks."""
     for own, further in sheets:
         width = len(own.header) + len(further[own.header_row])
         if len(own.cells) > MOST_ROWS or width > MOST_COLUMNS:
@@ -58,12 +65,25 @@ def write_workbook(sheets: Sequence[tuple[Rows, Further]], path: Path) -> list[s
         _widen_filters(sheet, own.header_row, start, further[own.header_row])
     saved = io.BytesIO()
     book.save(saved)
-    if is_new:
-        path.write_bytes(saved.getvalue())
-    else:
-        _write_with_results(book, saved, sheets[0][0].path, path)
     note = f"Cells cut to Excel's {MOST_CHARACTERS:,} characters: {cut:,}. A .csv holds them whole."
-    return [note] if cut else []
+    notes, source = [note] if cut else [], sheets[0][0].path
+    if is_new or source is None:
+        path.write_bytes(saved.getvalue())
+        return notes
+    _write_with_results(book, saved, source, path)
+    if lost := _lost_from(source):
+        notes.append(f"The copy lacks the workbook's {', '.join(lost)}, so keep the original.")
+    return notes
+
+
+def _lost_from(workbook: Path) -> list[str]:
+    with zipfile.ZipFile(workbook) as archive:
+        names = archive.namelist()
+        drawings = (archive.read(name) for name in names if name.startswith("xl/drawings/drawing"))
+        lost = ["drawn shapes"] if any(map(_SHAPE.search, drawings)) else []
+    return lost + [
+        what for start, what in _NOT_COPIED.items() if any(n.startswith(start) for n in names)
+    ]
 
 
 def _opened(sheets: list[Rows]) -> Any:
@@ -144,14 +164,14 @@ def _widen_filters(sheet: Any, header_row: int, start: int, names: list[Cell]) -
             table.tableColumns += [TableColumn(n, name=name) for n, name in enumerate(names, first)]
 
 
-def _write_with_results(book: Any, saved: io.BytesIO, source: Path | None, path: Path) -> None:
+def _write_with_results(book: Any, saved: io.BytesIO, source: Path, path: Path) -> None:
     """openpyxl keeps a formula but not its result, which viewers and other programs go by."""
     formulas = {
         sheet.path.lstrip("/"): sheet.title
         for sheet in book.worksheets
         if any(cell.data_type == "f" for cell in sheet._cells.values())
     }
-    if not (formulas and source):
+    if not formulas:
         path.write_bytes(saved.getvalue())
         return
     with warnings.catch_warnings(action="ignore"), source.open("rb") as file:
