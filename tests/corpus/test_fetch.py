@@ -12,6 +12,7 @@ import pytest
 
 from embedflow.cli.main import main
 from embedflow.corpus.articles import Selected
+from embedflow.corpus.discovery import unfinished_fetches
 from embedflow.corpus.openalex import api, sampling
 from embedflow.corpus.openalex.fetch import fetch
 from embedflow.engine.execution import run_in_process
@@ -203,10 +204,20 @@ def test_it_stops_at_the_daily_limit_and_resumes_without_repeating_a_call(server
     assert (first.new, server.waits) == (200, [])
     assert "daily limit" in first.stopped
     assert "3 of 3 journals lack works" in first.stopped
+    assert unfinished_fetches([first.folder, "absent*"]) == [first.folder]
     server.spent = 0
     second = server.fetch(issns=ISSNS)
+    assert unfinished_fetches([first.folder]) == []
     assert (second.new, second.stopped, server.spent) == (200, None, 3)
     assert sorted(held(server)) == server.numbers
+
+
+def test_a_fetch_says_when_its_folder_holds_another_query(server):
+    for issns in (ISSNS[2:], ISSNS[1:]):
+        server.fetch(issns=issns)
+    assert "another query" not in " ".join(server.told)
+    server.fetch(issns=ISSNS[2:])
+    assert "also holds 80 works of another query" in " ".join(server.told)
 
 
 def test_a_refresh_adds_new_works_at_the_samples_rate(server):

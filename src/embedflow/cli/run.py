@@ -12,9 +12,12 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def execute(arguments: Namespace) -> None:
     from embedflow.cli.summary import print_summary
+    from embedflow.corpus.discovery import unfinished_fetches
     from embedflow.flows.launch import launch
     from embedflow.progress import ProgressDisplay
 
     with ProgressDisplay() as display:
         record = launch(request_from(arguments), display)
     print_summary(record)
+    for folder in unfinished_fetches(arguments.inputs):
+        print(f"Note: The fetch into {folder} is unfinished, so works may be missing. Repeat it.")

@@ -10,6 +10,7 @@ from embedflow.errors import InputError
 from embedflow.files import read_json
 
 RESULTS_LIST = ".embedflow-results.json"
+FETCH_MEMORY = ".fetch.json"
 PUBMED_FILE = r"(?:pubmed|medline)([0-9]{2})n([0-9]{4})"
 """PubMed numbers its files, and a record in a later one replaces that in an earlier."""
 JOURNAL_FACTS, JOURNAL_SIZES = ".journal-facts.", ".journal-sizes."
@@ -98,6 +99,12 @@ def listed_results(folder: Path) -> dict[str, list[str]]:
     """The files that embedflow wrote into the folder, each with the digests that it may have."""
     files = read_json(folder / RESULTS_LIST).get("files", {})
     return {name: digests for name, digests in files.items() if Path(name).name == name}
+
+
+def unfinished_fetches(inputs: Sequence[str | Path]) -> list[Path]:
+    """The folders among the inputs whose last fetch stopped early."""
+    folders = filter(Path.is_dir, (Path(given).expanduser() for given in inputs))
+    return [folder for folder in folders if read_json(folder / FETCH_MEMORY).get("unfinished")]
 
 
 def check_read(

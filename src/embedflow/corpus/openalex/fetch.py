@@ -11,6 +11,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 from pydantic import TypeAdapter, ValidationError
 
+from embedflow.corpus.discovery import FETCH_MEMORY
 from embedflow.corpus.openalex.api import PAGE_SIZE, Api, DailyLimit, connect, short_id
 from embedflow.corpus.openalex.folder import WORK_FIELDS, WORKS_PER_FILE, Folder
 from embedflow.corpus.openalex.sampling import Draw, Sample, quotas
@@ -22,7 +23,6 @@ from embedflow.settings.model import OpenAlexSettings
 PER_JOURNAL, LIMIT = 200, 10_000
 """For a field, and for any other query, if the settings give neither."""
 
-_MEMORY = ".fetch.json"
 _SURVEY_LASTS = timedelta(days=6)
 
 Progress = Callable[[int, int], None]
@@ -112,7 +112,7 @@ class _Fetch:
         self._calls = self._expected_calls = 0
         self._draws: list[Draw] = []
         try:
-            self._memory = _AS_JSON.validate_python(read_json(folder.path / _MEMORY))
+            self._memory = _AS_JSON.validate_python(read_json(folder.path / FETCH_MEMORY))
         except ValidationError:
             self._memory = _Memory()
 
@@ -181,6 +181,12 @@ class _Fetch:
         days = 1 + ceil(max(cost - api.remaining, 0) / max(api.allowance, 1))
         for note in task.survey.notes:
             self._tell(note)
+        drawn = {work for sample in self._memory.samples.values() for work in sample.works}
+        if others := drawn.difference(*(draw.works for draw in draws)) & self._folder.held.keys():
+            self._tell(
+                f"{self._folder.path} also holds {len(others):,} works of another query, which "
+                "stay in its corpus. For a separate one, give another --out."
+            )
         self._tell(
             f"OpenAlex has {matches:,} such works{journals}. Fetching "
             f"{sum(draw.missing for draw in draws):,} of them{again} takes about "
@@ -236,5 +242,5 @@ class _Fetch:
     def _save(self) -> None:
         """The works first, so that a crash between the two loses nothing."""
         self._folder.flush()
-        with replaced(self._folder.path / _MEMORY) as path:
+        with replaced(self._folder.path / FETCH_MEMORY) as path:
             path.write_bytes(_AS_JSON.dump_json(self._memory))

@@ -69,11 +69,11 @@ class Draw:
         if quota > round(sample.rate * population.size):
             sample.rate, sample.counted, sample.newest = quota / population.size, {}, ""
         sample.works = [work for work in sample.works if work in folder.held]
-        self._own = set(sample.works)
+        self.works = set(sample.works)
         self._wanted = round(sample.rate * population.size)
 
         grown = {y: n for y, n in population.by_year.items() if n > sample.counted.get(y, 0)}
-        held = sum(folder.held[work].year in grown for work in self._own)
+        held = sum(folder.held[work].year in grown for work in self.works)
         self._query, self._among, self._size = population.query, population.size, self._wanted
         if (
             sample.counted
@@ -86,7 +86,7 @@ class Draw:
 
     @property
     def missing(self) -> int:
-        return max(self._wanted - len(self._own), 0)
+        return max(self._wanted - len(self.works), 0)
 
     @property
     def calls(self) -> int:
@@ -115,7 +115,7 @@ class Draw:
         elif sample.counted:
             return  # the growth so far is too little for one work, and counts towards the next
         sample.position, sample.counted = None, self._population.by_year
-        sample.newest = max((self._folder.held[work].created for work in self._own), default="")
+        sample.newest = max((self._folder.held[work].created for work in self.works), default="")
 
     @property
     def _reads_whole_list(self) -> bool:
@@ -128,7 +128,7 @@ class Draw:
     def _in_rounds(self, api: Api, seed: int, at: Position) -> Iterator[None]:
         """One is enough, unless the sample is too large for it, or the pages shift meanwhile."""
         size = str(min(self._size, LARGEST_SAMPLE))
-        before, older = -1 if at.page > 1 else len(self._own), list[Entity]()
+        before, older = -1 if at.page > 1 else len(self.works), list[Entity]()
         while self.missing:
             drawn = {"sample": size, "seed": str(seed * _SEEDS_APART + at.round)}
             page = api.page("works", self._query | drawn | {"select": WORK_FIELDS}, at.page)
@@ -144,9 +144,9 @@ class Draw:
             if (at.page - 1) * PAGE_SIZE >= page.count:
                 for work in older:
                     self._take(work)
-                if len(self._own) == before:
+                if len(self.works) == before:
                     return
-                at.round, at.page, before, older = at.round + 1, 1, len(self._own), []
+                at.round, at.page, before, older = at.round + 1, 1, len(self.works), []
             yield
 
     def _through_the_list(self, api: Api, seed: int, at: Position) -> Iterator[None]:
@@ -175,7 +175,7 @@ class Draw:
 
     def _take(self, work: Entity) -> None:
         id_ = short_id(work["id"])
-        if self.missing and id_ not in self._own:
+        if self.missing and id_ not in self.works:
             self._folder.add(work)
-            self._own.add(id_)
+            self.works.add(id_)
             self._sample.works.append(id_)
