@@ -1,4 +1,4 @@
-"""python -m tests.faults --kills 100 --others 15
+"""python -m tests.faults --kills 150 --others 150
 
 A seed fixes its trial, so --seed resumes an interrupted series or splits one.
 """
@@ -13,8 +13,8 @@ from pathlib import Path
 
 def main() -> int:
     parser = ArgumentParser(description="Break real runs, and check the next one.")
-    parser.add_argument("--kills", type=int, default=100, help="trials with kill -9")
-    parser.add_argument("--others", type=int, default=15, help="trials with the other faults")
+    parser.add_argument("--kills", type=int, default=150, help="trials with kill -9")
+    parser.add_argument("--others", type=int, default=150, help="trials with the other faults")
     parser.add_argument("--seed", type=int, default=0, help="that of the first trial")
     arguments = parser.parse_args()
     folder = Path(tempfile.mkdtemp(prefix="embedflow-faults-"))

@@ -16,6 +16,18 @@ import psutil
 
 EMBEDFLOW = str(Path(sys.executable).with_name("embedflow"))
 _MARK = "EMBEDFLOW_COMMAND_MARK"
+_ON_ITS_OWN = (
+    {"creationflags": subprocess.CREATE_NEW_CONSOLE} if os.name == "nt" else {"process_group": 0}
+)
+# On Windows only a process that shares the command's console can press Ctrl-C in it.
+_PRESS_CTRL_C = """
+import ctypes, sys
+kernel = ctypes.windll.kernel32
+kernel.FreeConsole()
+if kernel.AttachConsole(int(sys.argv[1])):
+    kernel.SetConsoleCtrlHandler(None, True)
+    kernel.GenerateConsoleCtrlEvent(0, 0)
+"""
 
 Found = TypeVar("Found")
 
@@ -48,8 +60,8 @@ class Command:
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
-            text=True,
-            process_group=0,
+            encoding="utf-8",
+            **_ON_ITS_OWN,
         )
         self._reader = threading.Thread(target=self._read, daemon=True)
         self._reader.start()
@@ -78,6 +90,9 @@ class Command:
 
     def press_ctrl_c(self) -> None:
         """A terminal signals the whole foreground group."""
+        if os.name == "nt":
+            subprocess.run([sys.executable, "-c", _PRESS_CTRL_C, str(self.process.pid)], check=True)
+            return
         with suppress(ProcessLookupError):
             os.killpg(self.process.pid, signal.SIGINT)
 

@@ -7,16 +7,18 @@ from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
+import polars as pl
+
 from embedflow.corpus.demo import generate
 from embedflow.engine.execution import run_in_process
+from embedflow.finder.finder import finder_of
 from embedflow.flows.server.environment import prefect_home
 from embedflow.settings.loading import load_settings
-from embedflow.stages.graph import new_request
+from embedflow.stages.graph import DEFAULT_STUDIES, new_request
 from embedflow.store.digests import digest_of_file
 from embedflow.store.workspace import Workspace, verify
 from tests.faults.command import EMBEDFLOW, Command
 
-STUDIES = ("journals", "keywords")
 SETTINGS = {"vectors.dimensions": 16, "vectors.epochs": 3}
 _FILES, _OLD_FILES, _ARTICLES_PER_FILE = 4, 1, 120
 _TIMED_FILES = ("stages.csv", "report.html")
@@ -49,6 +51,14 @@ class Scene:
         return results_in(self.folder / "results")
 
     @property
+    def advice(self) -> list[object]:
+        """What the current run's finder suggests for an article of the newest file."""
+        newest = pl.read_parquet(self.folder / "articles" / f"{_FILES - 1}.parquet")
+        title, abstract, references = newest.select("title", "abstract", "references").row(0)
+        finder = finder_of(self.workspace.runs.open())
+        return finder.recommend(title, abstract, references=references).journals
+
+    @property
     def finished_keys(self) -> set[str]:
         return {path.name for path in self.workspace.layout.index.glob("*.json")}
 
@@ -58,8 +68,7 @@ class Scene:
     def words(self, *, workers: int = 0, out: str = "results") -> list[str]:
         settings = SETTINGS | {"cluster.workers": workers}
         return [
-            *(EMBEDFLOW, "run", "articles", "--only", ",".join(STUDIES)),
-            *("--workspace", "workspace", "--out", out),
+            *(EMBEDFLOW, "run", "articles", "--workspace", "workspace", "--out", out),
             *(f"--set={key}={value}" for key, value in settings.items()),
         ]
 
@@ -69,7 +78,7 @@ class Scene:
     def run_undisturbed(self) -> None:
         settings = load_settings(overrides=SETTINGS)
         inputs, out = [self.folder / "articles"], self.folder / "results"
-        run_in_process(new_request(inputs, settings, STUDIES, self.workspace.path, out))
+        run_in_process(new_request(inputs, settings, DEFAULT_STUDIES, self.workspace.path, out))
 
     def steps_built(self, run: str = "current") -> int:
         return sum(step["state"] == "ran" for step in self.workspace.runs.open(run).stages)
@@ -89,6 +98,7 @@ class Script:
         if len(scene.finished_keys) < len(self.after.finished_keys):
             assert found == old, "a failed run replaced results"
             assert scene.workspace.runs.current_id == self.before.workspace.runs.current_id
+            assert scene.advice == self.before.advice, "the last good finder answers otherwise"
         assert all(found[name] in (old[name], new[name]) for name in old), "a broken result file"
 
     def check_recovery(self, scene: Scene, unfinished: int | None = None) -> None:
@@ -107,6 +117,7 @@ class Script:
         expected = self.after.results
         differing = [name for name, found in scene.results.items() if found != expected.get(name)]
         assert scene.results == expected, f"other results than undisturbed: {differing}"
+        assert scene.advice == self.after.advice, "the finder answers otherwise than undisturbed"
         assert not verify(scene.workspace).faults
 
 
@@ -120,6 +131,7 @@ def prepare(folder: Path) -> Script:
         part.write_parquet(before.folder / "articles" / f"{number}.parquet")
     after = before.copy(folder / "after")
     after.run_undisturbed()
+    assert after.advice not in ([], before.advice), "the checks could not tell the finders apart"
     return Script(before, after)
 
 
