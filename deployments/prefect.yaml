@@ -1,9 +1,5 @@
-# For a team's own Prefect server with a work pool. Install embedflow where the pool's workers run,
-# set the pool and the paths below, then:
-#
-#     prefect deploy --prefect-file deployments/prefect.yaml --all
-#
-# Workers start runs in a temporary folder, so every path must be absolute.
+# For a team's own Prefect server with a work pool. docs/service.md has the steps.
+# Set the pool and the paths below. They are the worker's, and must be absolute.
 name: embedflow
 
 # The flows come with the installed package, so there is no code to fetch.
@@ -18,9 +14,9 @@ definitions:
     inputs: [/srv/embedflow/exports]
     workspace: /srv/embedflow/workspace
     out: /srv/embedflow/results
-    settings:
-      split:
-        min_articles: 30
+    # settings:
+    #   split:
+    #     min_articles: 30
 
 deployments:
   - name: pipeline
@@ -45,6 +41,7 @@ deployments:
     parameters:
       <<: *parameters
       out: /srv/embedflow/sweep
+      vary: ["vectors.dimensions=100,300"]
   - name: refresh
     entrypoint: embedflow.flows.refresh.refresh
     work_pool: *pool

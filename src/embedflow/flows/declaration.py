@@ -22,7 +22,7 @@ from embedflow.flows.caller import CALLER, current_caller
 from embedflow.flows.form import UNSET, as_meant, in_form_words
 from embedflow.flows.processes import exit_in, trim_regularly, when_parent_ends
 from embedflow.flows.server.environment import OWN_SERVER, SERVED_FROM
-from embedflow.flows.server.liveness import FLOW_PREFIX, claim
+from embedflow.flows.server.liveness import FLOW_PREFIX, claim, close_abandoned_tasks
 from embedflow.settings.loading import load_settings, with_overrides
 from embedflow.settings.model import Settings, flattened
 from embedflow.stages.graph import new_request
@@ -120,15 +120,19 @@ def _run(body: Callable[[], Any]) -> Any:
     if served:
         os.chdir(os.environ[SERVED_FROM])
         when_parent_ends()
-        trim_regularly()
         # Ctrl-C is meant for `serve`, which then cancels its runs in good order.
         signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if run.deployment_id:
+        trim_regularly()
     for logger in ("prefect.flow_runs", "prefect.task_runs", "prefect.engine"):
         logging.getLogger(logger).addFilter(_without_traceback)
     ending: Future[Any] = Future()
     try:
         if OWN_SERVER in os.environ:
             claim(run.id)
+        elif not run.parent_task_run_id:
+            # A team's server does not sweep up after a killed run.
+            close_abandoned_tasks()
         result = body()
     except Exception as error:
         if run.parent_task_run_id and not isinstance(error, InputError):
