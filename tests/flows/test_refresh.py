@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 import pytest
 
+from embedflow.cli.main import main
 from embedflow.engine.execution import run_in_process
 from embedflow.settings.loading import load_settings
 from embedflow.stages.graph import new_request
@@ -80,14 +81,19 @@ def test_a_refresh_reads_only_what_is_new_and_keeps_pinned_vectors(grown, folder
     assert np.array_equal(old.matrix[rows[0]], new.matrix[rows[1]])
 
 
-def test_a_refresh_that_lost_articles_is_held_back_and_stays_so(grown, refresh, folder, openalex):
-    runs = Workspace(folder / "workspace").runs
-    good, results = runs.current_id, results_in(folder / "results")
+@pytest.fixture(scope="module")
+def shrunk(grown, refresh, folder, openalex):
+    """The good run's id and results, and the output of a refresh that lost a file."""
+    good = Workspace(folder / "workspace").runs.current_id, results_in(folder / "results")
     (folder / "exports" / "0.parquet").unlink()
     # The fetch has reached its limit, and still takes two new works and a retraction.
     openalex.works[0]["is_retracted"] = True
     openalex.works += [work(n, openalex.sources[0], 2020, f"Dunes of isle {n}") for n in (7, 8)]
-    output = refresh()
+    return *good, refresh()
+
+
+def test_a_refresh_that_lost_articles_is_held_back_and_stays_so(shrunk, refresh, folder):
+    runs, (good, results, output) = Workspace(folder / "workspace").runs, shrunk
     held = runs.all()[-1]
     assert "The articles fell from 482 to 323" in output
     assert f"embedflow runs promote {held.id}" in output
@@ -95,3 +101,21 @@ def test_a_refresh_that_lost_articles_is_held_back_and_stays_so(grown, refresh, 
 
     assert f"Nothing has changed since run {held.id}" in refresh()
     assert (runs.current_id, runs.all()[-1].id) == (good, held.id)
+
+
+def test_the_results_folder_follows_a_promotion_and_a_rollback(shrunk, folder, capsys):
+    def runs(*words):
+        assert main(["runs", *words, "--workspace", str(folder / "workspace")]) == 0
+        return capsys.readouterr().out
+
+    history, results = Workspace(folder / "workspace").runs, folder / "results"
+    good, held = results_in(results), history.all()[-1]
+    assert results_in(held.out) != good
+    assert f"Its results are in {results}" in runs("promote", held.id)
+    assert results_in(results) == results_in(held.out)
+    runs("rollback")
+    assert results_in(results) == good
+
+    (results / "metrics.csv").write_text("edited\n")
+    assert "already holds metrics.csv" in runs("promote", held.id)
+    assert (history.current_id, (results / "metrics.csv").read_text()) == (held.id, "edited\n")

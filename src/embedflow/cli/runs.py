@@ -141,11 +141,32 @@ def _unname(runs: "Runs", name: str) -> None:
 
 
 def _promote(runs: "Runs", reference: str) -> None:
-    print(f"Run {runs.promote(reference).id} is now current.")
+    before, run = runs.current(), runs.promote(reference)
+    print(f"Run {run.id} is now current.")
+    _show_results_of(run, instead_of=before)
 
 
 def _rollback(runs: "Runs") -> None:
-    print(f"Run {runs.roll_back().id} is current again.")
+    before, run = runs.current(), runs.roll_back()
+    print(f"Run {run.id} is current again.")
+    _show_results_of(run, instead_of=before)
+
+
+def _show_results_of(run: "RunRecord", instead_of: "RunRecord | None") -> None:
+    from embedflow.engine.record import deliver_run
+    from embedflow.errors import InputError
+    from embedflow.stages.graph import new_request
+
+    folder = instead_of and run.out_shared_with(instead_of)
+    # A sweep's point has no results, and a folder that the user removed is not made again.
+    if not (folder and folder.is_dir() and run.has("report")):
+        return
+    try:
+        notices = deliver_run(run, new_request([]), folder)
+    except InputError as error:
+        print(f"The earlier results are still in {folder}. {error}")
+    else:
+        print(f"Its results are in {folder}.", *notices, sep="\n")
 
 
 _ACTIONS: dict[str, Any] = {

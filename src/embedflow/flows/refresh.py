@@ -106,6 +106,9 @@ def _refreshed(request: Request, store: Workspace) -> Refreshed:
         return Refreshed("unchanged", same)
     # A run that is held back must leave the last good results where they are.
     new = run_graph(replace(request, out=None, promote=False))
+    if request.out:
+        new = replace(new, refresh_out=str(request.out.absolute()))
+        store.runs.save(new)
     current = store.runs.current()
     changes = changes_between(current, new, request.settings.refresh)
     passed = not any(change.objection for change in changes)

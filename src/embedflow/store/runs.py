@@ -78,6 +78,8 @@ class RunRecord:
     pinned_runs: list[str] = field(default_factory=list)
     """The earlier runs that this one took artifacts from."""
     chosen_out: str | None = None
+    refresh_out: str | None = None
+    """The `--out` of the refresh that made it, which has its results while it is current."""
     inherited: dict[str, str] = field(default_factory=dict)
     """For each stage of a study that this run did not do, the run that still answers for it."""
     notices: list[str] = field(default_factory=list)
@@ -136,6 +138,12 @@ class RunRecord:
     @property
     def out(self) -> Path:
         return Path(self.chosen_out) if self.chosen_out else self.folder / "results"
+
+    def out_shared_with(self, other: "RunRecord") -> Path | None:
+        """The folder that shows whichever of the two runs is current, if there is one."""
+        both = self.chosen_out if self.chosen_out == other.chosen_out else None
+        folder = self.refresh_out or other.refresh_out or both
+        return Path(folder) if folder else None
 
     def has(self, stage: str) -> bool:
         return stage in self.artifacts
