@@ -33,6 +33,8 @@ def compare(bench: Bench) -> Iterator[Comparison]:
     if script := _plain_script(bench):
         plain = measure_command(script, bench.corpus, bench.scratch / "plain", _minimum(bench))
         yield Comparison("both studies", whole, "the plain script", plain, _accuracy(bench))
+        default = run(bench.corpus, "default", *assignments)
+        yield Comparison("the default run, with the finder", default, "the plain script", plain)
         yield from _steps(bench)
     for work, more in {
         "nothing changed": [],
