@@ -2,11 +2,13 @@
 
 import shutil
 import socket
+import sqlite3
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from pathlib import Path
 
 import httpx
@@ -19,6 +21,13 @@ from tests.faults.command import eventually
 
 FINAL = ("COMPLETED", "FAILED", "CRASHED")
 ENDLESS = {"vectors": {"epochs": 20_000}}
+FALL_DUE = """
+UPDATE flow_run_state SET state_details = json_set(state_details, '$.scheduled_time', NULL)
+WHERE flow_run_id IN (SELECT id FROM flow_run WHERE deployment_id = '{0}');
+UPDATE flow_run SET expected_start_time = datetime(expected_start_time, '-9 years'),
+    next_scheduled_start_time = datetime(next_scheduled_start_time, '-9 years')
+WHERE deployment_id = '{0}';
+"""
 RECONCILE = """
 from embedflow.flows.server.deployments import deployments
 from embedflow.flows.server.registration import reconcile
@@ -327,28 +336,39 @@ def test_a_changed_cron_moves_only_its_own_schedule(service, user, fired_runs):
     assert own["active"] == before[own["id"]]["active"]
 
 
-def test_the_work_pool_file_deploys(service, user):
-    service.api.post(
-        "/work_pools/", json={"name": "embedflow", "type": "process"}
-    ).raise_for_status()
-    file = Path(__file__).parents[2] / "deployments" / "prefect.yaml"
-    # Under other names, so that those of `serve` stay as they are.
-    renamed = file.read_text().replace("  - name: ", "  - name: pool-")
-    (user.folder / "pool").mkdir()
-    (user.folder / "pool" / "prefect.yaml").write_text(renamed)
-    command = replace(user, folder=user.folder / "pool").start(
-        *(sys.executable, "-m", "prefect", "--no-prompt", "deploy", "--all"),
-        PREFECT_HOME=str(user.folder / "pool"),
+def test_a_worker_runs_the_work_pool_files_sweep(service, user):
+    """The steps of docs/service.md, with the file's own parameters in another folder."""
+    pool = user.folder / "pool"
+    shutil.copytree(user.folder / "articles", pool / "exports")
+    shipped = (Path(__file__).parents[2] / "deployments" / "prefect.yaml").read_text()
+    # Under other names, so that the deployments of `serve` stay as they are.
+    renamed = shipped.replace("  - name: ", "  - name: pool-")
+    (pool / "prefect.yaml").write_text(renamed.replace("/srv/embedflow", pool.as_posix()))
+    prefect = partial(
+        replace(user, folder=pool).start,
+        *(sys.executable, "-m", "prefect", "--no-prompt"),
+        PREFECT_HOME=str(pool),
         PREFECT_API_URL=f"{service.url}/api",
         PREFECT_API_AUTH_STRING=service.password,
+        PREFECT_WORKER_QUERY_SECONDS="1",
         DO_NOT_TRACK="1",
+        ALL_PROXY="",
         no_proxy="*",
     )
-    assert command.finish() == 0, command.output
-    deployments = service.find("deployments")
-    pooled = {d["entrypoint"] for d in deployments if d["work_pool_name"] == "embedflow"}
-    assert len(pooled) == 6
-    assert pooled == {d["entrypoint"] for d in deployments if not d["work_pool_name"]}
+    worker = prefect("worker", "start", "--pool=embedflow", "--type=process")
+    try:
+        worker.wait_for("started!")
+        deploy = prefect("deploy", "--all")
+        assert deploy.finish() == 0, deploy.output
+        deployments = service.find("deployments")
+        pooled = {d["entrypoint"]: d for d in deployments if d["work_pool_name"] == "embedflow"}
+        assert pooled.keys() == {d["entrypoint"] for d in deployments if not d["work_pool_name"]}
+        path = f"/deployments/{pooled['embedflow.flows.sweep.sweep']['id']}/create_flow_run"
+        run = service.api.post(path, json={}).raise_for_status().json()["id"]
+        assert service.ended(run)["type"] == "COMPLETED", worker.output
+    finally:
+        worker.kill_all()
+    assert set(pl.read_csv(pool / "sweep" / "sweep.csv")["vectors.dimensions"]) == {100, 300}
 
 
 @pytest.fixture(scope="module")
@@ -366,16 +386,31 @@ def restart(second_user, start_service):
     # As a version that kept no record of its offer left each deployment.
     service.edit("finder", paused=True, parameter_openapi_schema={"type": "object"})
     schedules = {name: service.deployment(name)["schedules"] for name in ("pipeline", "refresh")}
+    monthly = {"schedule": {"cron": "0 3 1 * *"}}
+    path = f"/deployments/{service.deployment('journals')['id']}"
+    service.api.post(f"{path}/schedules", json=[monthly]).raise_for_status()
+    service.api.post(f"{path}/schedule", json={"min_runs": 3}).raise_for_status()
 
     killed = service.start_run("refresh", settings=ENDLESS, workspace="other")
     wait_for_training(service, killed)
     service.command.process.kill()
     service.command.finish()
+    with closing(sqlite3.connect(second_user.folder / "home/prefect/prefect.db")) as database:
+        database.executescript(FALL_DUE.format(path.rpartition("/")[2]))
     again = start_service(second_user, "articles", "--set=vectors.seed=2", "--out=elsewhere")
     return again, killed, schedules
 
 
-@pytest.mark.unix
+def test_a_restart_catches_up_once_on_missed_runs(restart):
+    again, _, _ = restart
+    assert again.command.output.count("journals: a scheduled run fell due") == 1
+    due = {"expected_start_time": {"before_": datetime.now(UTC).isoformat()}}
+    (run,) = again.find(
+        "flow_runs", flows={"name": {"any_": ["embedflow-journals"]}}, flow_runs=due
+    )
+    assert again.ended(run["id"])["type"] == "COMPLETED"
+
+
 def test_a_restart_keeps_what_the_ui_saved_and_blocks_no_refresh(restart, second_user):
     (again, killed, schedules), user = restart, second_user
     pipeline = again.deployment("pipeline")

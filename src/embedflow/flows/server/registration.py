@@ -18,6 +18,7 @@ from prefect.client.schemas.filters import FlowRunFilter
 from prefect.client.schemas.objects import DeploymentSchedule, FlowRun
 from prefect.client.schemas.responses import DeploymentResponse
 from prefect.client.schemas.schedules import CronSchedule
+from prefect.client.schemas.sorting import FlowRunSort
 from prefect.deployments.runner import RunnerDeployment
 from prefect.exceptions import ObjectNotFound
 from prefect.types.entrypoint import EntrypointType
@@ -85,7 +86,7 @@ def reconcile(offers: Sequence[Offer]) -> Registration:
             paused = saved.paused and not (stopped and saved in unrecorded)
             if paused:
                 notes.append("it was paused in the UI, so no schedule of it runs.")
-            _drop_missed_runs(client, saved)
+            notes += _catch_up_once(client, saved)
             deployment = _deployment(offer, values, paused=paused)
             # An update sends only the fields that are set: tags, limits and schedules stay.
             deployment.model_fields_set.intersection_update(_OWN_FIELDS)
@@ -197,8 +198,8 @@ def _own_schedule(
     return own[-1] if own else None
 
 
-def _drop_missed_runs(client: SyncPrefectClient, saved: DeploymentResponse) -> None:
-    """Else all that fell due while `serve` was off would start at once."""
+def _catch_up_once(client: SyncPrefectClient, saved: DeploymentResponse) -> Iterator[str]:
+    """Of the runs that fell due while `serve` was off, keep each schedule's last."""
     waiting = FlowRunFilter.model_validate(
         {
             "deployment_id": {"any_": [saved.id]},
@@ -209,9 +210,16 @@ def _drop_missed_runs(client: SyncPrefectClient, saved: DeploymentResponse) -> N
         }
     )
     missed: list[FlowRun] = []
-    while page := client.read_flow_runs(flow_run_filter=waiting, offset=len(missed)):
+    while page := client.read_flow_runs(
+        flow_run_filter=waiting, sort=FlowRunSort.EXPECTED_START_TIME_DESC, offset=len(missed)
+    ):
         missed += page
-    for run in missed:
-        if run.auto_scheduled:
+    caught_up = set()
+    for run in filter(lambda run: run.auto_scheduled, missed):
+        schedule = run.created_by and run.created_by.id
+        if schedule in caught_up:
             with suppress(ObjectNotFound):
                 client.delete_flow_run(run.id)
+        else:
+            caught_up.add(schedule)
+            yield "a scheduled run fell due while `serve` was off, and starts now."
