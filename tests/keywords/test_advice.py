@@ -70,6 +70,7 @@ def test_the_command_leads_with_what_to_do(abstract, demo_run, capsys):
         ("salability", None),  # real words, though the corpus has "scalability" and "toxicity"
         ("tonicity", None),
         ("pervious pavement", None),
+        ("Arch?eological", None),  # no "Arch?ecological"
         ("randomized trials", None),
         ("sea-turtle", None),
         ("xqzvwk", None),

@@ -147,7 +147,8 @@ class Speller:
 
 
 def _is_plain(word: str, written: str) -> bool:
-    """Not a formula, nor an acronym or a name like "ApoE", nor a word with accents."""
+    """No formula, acronym or name like "ApoE", and no word with accents or a lost letter."""
+    written = _DAMAGED.sub("", written)
     forms = (word, word.title(), word.upper()) if written.isupper() else (word, word.title())
     return _WORD.fullmatch(word) is not None and any(form in written for form in forms)
 
