@@ -220,7 +220,7 @@ def _journals(settings: Settings) -> list[Stage]:
             "map",
             "embedflow.stages.map:build",
             needs=("select", *_RANKING, "vectors", "rank embeddings"),
-            settings=("map", "split.min_articles"),
+            settings=("map",),
             study="journals",
             results=("journal_map.csv",),
             title="the map",

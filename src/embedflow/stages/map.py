@@ -22,7 +22,7 @@ def build(job: Job) -> None:
     centroids = np.load(job.artifact("rank embeddings").folder / "centroids.npy")
     journals, minimum = split.journals().with_row_index("candidate"), split.min_articles
     # The study needs many articles of a journal to test it, but a few are enough to place it.
-    if job.settings.split.min_articles == "auto":
+    if "split.min_articles" in split.facts.get("chosen", {}):
         articles = split.outsiders()["article"].to_numpy()
         journal = Selected.of(job).rows(["journal"], articles)["journal"].to_numpy()
         sizes = np.bincount(journal)
