@@ -41,6 +41,9 @@ _STEPS = {
         "abstract": "Under Export Fields tick Abstract.",
         "keywords": "Under Export Fields tick Keywords and MeSH Terms.",
     },
+    "OpenAlex JSON": dict.fromkeys(
+        _LOST_WITHOUT, "OpenAlex has none for them, or the download left that field out."
+    ),
     "OpenAlex": dict.fromkeys(
         _LOST_WITHOUT, "Add that column to the export, or use `embedflow fetch openalex`."
     ),
