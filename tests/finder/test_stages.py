@@ -210,3 +210,17 @@ def test_a_title_that_seems_to_have_ended_is_named_and_can_be_suggested_again(tm
     finder = finder_of(run_on(known, tmp_path, {"finder.suggest_ended": True}))
     first = [each.journal for a in finder.recommend_all(new, top=1) for each in a.journals]
     assert first.count(journal) > len(new) / 2
+
+
+@pytest.mark.shared
+def test_references_that_tell_little_do_a_small_finder_no_harm(shared, tmp_path):
+    """Bare ids of works outside the corpus, as in a small fetch from OpenAlex."""
+    articles = pl.read_parquet(shared / "cited" / "wos-archaeology.parquet")
+    earlier = articles.filter(pl.col("year").is_between(2017, 2021)).sample(600, seed=600)
+    some = pl.concat([earlier, articles.filter(year=2022)])
+    numbers = {text: n for n, text in enumerate(some["references"].explode().unique().sort())}
+    ids = pl.format("https://openalex.org/W{}", pl.element().replace_strict(numbers))
+    some = some.with_columns(pl.col("references").list.eval(ids))
+    run = run_on(some, tmp_path, {"split.test_from_year": 2022, "split.min_articles": 8})
+    mrr = {row["model"]: row["mrr"] for row in run.metrics}
+    assert mrr["finder-references"] >= mrr["finder"]

@@ -34,6 +34,8 @@ WHOLE, OPENING, TITLE, CITING = range(4)
 _OPENING_WORDS = 30
 _DRAFT_EVERY, _DRAFT_SHARE, _ADDED_YEARS = 5, 0.4, 3
 _FEWEST_CITING_CASES = 50
+_CITING_DECAY = 40.0
+"""References bring many more signals. A small corpus would learn their noise."""
 _FEWEST_COMPARED = 20
 _COMPETITORS = 50
 
@@ -189,7 +191,7 @@ class HeldOut:
         scorer, cases = scorers.references, self.citing
         if not (scorer and cases) or len(own := cases.insiders) < _FEWEST_CITING_CASES:
             return None
-        reranker = fit_correction(own.shortlist, own.right)
+        reranker = fit_correction(own.shortlist, own.right, _CITING_DECAY)
         options = cases.shortlist.corrected(reranker(cases.shortlist.all_signals))
         return Citing(
             scorer, GUESS_WEIGHTS, reranker, cases.outsiders_model(options), scorers.named_share

@@ -12,7 +12,7 @@ _BATCH = 64
 _MOST_STEPS = 5000
 _MOST_EPOCHS = 50
 _LEARNING_RATE = 0.01
-_DECAY = 5.0
+DECAY = 5.0
 """The precision of a Gaussian prior on the weights. It tells only when cases are few."""
 
 
@@ -48,7 +48,9 @@ def _stacked(signals: Sequence[np.ndarray]) -> np.ndarray:
     return np.stack(np.broadcast_arrays(*signals), axis=1, dtype=np.float32)
 
 
-def fit_network(signals: Signals, slope: Callable[[np.ndarray, np.ndarray], np.ndarray]) -> Network:
+def fit_network(
+    signals: Signals, slope: Callable[[np.ndarray, np.ndarray], np.ndarray], decay: float = DECAY
+) -> Network:
     """By Adam. `slope(cases, scores)` is the derivative of those cases' loss by their scores.
 
     Without cases, every score is 0.
@@ -85,7 +87,7 @@ def fit_network(signals: Signals, slope: Callable[[np.ndarray, np.ndarray], np.n
         )
         rate = _LEARNING_RATE * (1 - step / n_steps)
         for part, gradient, (mean, square) in zip(weights, gradients, moments, strict=True):
-            gradient += _DECAY / n_cases * part
+            gradient += decay / n_cases * part
             mean += 0.1 * (gradient - mean)
             square += 0.01 * (gradient**2 - square)
             part -= rate * mean / (np.sqrt(square / (1 - 0.99 ** (step + 1))) + 1e-8)

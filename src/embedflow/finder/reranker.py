@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from embedflow.finder.network import Network, fit_network
+from embedflow.finder.network import DECAY, Network, fit_network
 from embedflow.finder.softmax import Scorer, Scores
 from embedflow.numerics import logistic
 from embedflow.signals import Signals
@@ -137,7 +137,7 @@ def log_softmax(scores: np.ndarray) -> np.ndarray:
     return shifted - np.log(np.exp(shifted).sum(axis=1, keepdims=True))
 
 
-def fit_correction(shortlist: Shortlist, right: np.ndarray) -> Network:
+def fit_correction(shortlist: Shortlist, right: np.ndarray, decay: float = DECAY) -> Network:
     """`right` is the option that each text's own journal is."""
 
     def slope(cases: np.ndarray, corrections: np.ndarray) -> np.ndarray:
@@ -147,7 +147,7 @@ def fit_correction(shortlist: Shortlist, right: np.ndarray) -> Network:
         errors[np.arange(len(cases)), right[cases]] -= 1
         return errors[:, :-1]
 
-    return fit_network(shortlist.all_signals, slope)
+    return fit_network(shortlist.all_signals, slope, decay)
 
 
 def outsider_signals(shortlist: Shortlist, logs: np.ndarray) -> Signals:
