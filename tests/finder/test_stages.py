@@ -213,10 +213,13 @@ def test_a_title_that_seems_to_have_ended_is_named_and_can_be_suggested_again(tm
 
 
 @pytest.mark.shared
-def test_references_that_tell_little_do_a_small_finder_no_harm(shared, tmp_path):
-    """Bare ids of works outside the corpus, as in a small fetch from OpenAlex."""
+@pytest.mark.parametrize("withholding", ["nobody", "elsevier|springer"])
+def test_references_that_tell_little_do_a_small_finder_no_harm(shared, tmp_path, withholding):
+    """Bare ids, and no abstracts of some publishers, as in a small fetch from OpenAlex."""
     articles = pl.read_parquet(shared / "cited" / "wos-archaeology.parquet")
     earlier = articles.filter(pl.col("year").is_between(2017, 2021)).sample(600, seed=600)
+    is_withheld = pl.col("publisher").str.contains(f"(?i){withholding}").fill_null(False)
+    earlier = earlier.with_columns(pl.when(~is_withheld).then("abstract"))
     some = pl.concat([earlier, articles.filter(year=2022)])
     numbers = {text: n for n, text in enumerate(some["references"].explode().unique().sort())}
     ids = pl.format("https://openalex.org/W{}", pl.element().replace_strict(numbers))

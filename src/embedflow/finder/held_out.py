@@ -119,7 +119,10 @@ def cases_of(
         lists = [(reading, shortlist_of(scorers.text, scores, guess, SHORTLIST), guess, True)]
         if scorers.references and cited and reading != OPENING and not is_filler:
             text, journals = (scorers.text, scores, guess), scorers.journals.rows
-            is_wanted = (reading == WHOLE) | ~has_abstract[rows] | (rows % 4 == 0)
+            is_wanted = (reading == WHOLE) | (rows % 4 == 0)
+            # Where some journals withhold abstracts, these would teach that a title points to them.
+            if not scorers.journals.without_abstracts.any():
+                is_wanted |= ~has_abstract[rows]
             published = cited.take(rows)
             draft = _as_drafted(published, labelled.journal[rows])
             for own, is_used in ((published, True), (draft, rows % _DRAFT_EVERY == 0)):
