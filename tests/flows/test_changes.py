@@ -79,6 +79,14 @@ def test_damage_is_held_back_in_kept_and_in_added_records(run, articles, current
     assert any(of_added in figure and "added" in figure for figure in objections(current, new))
 
 
+def test_a_damaged_month_is_held_back_though_it_is_a_small_part_of_the_corpus(run, articles):
+    before, month = articles.head(1145), articles.tail(55)
+    current, bare = run(before), month.with_columns(DAMAGE["abstracts lost"][0])
+    assert objections(current, run(pl.concat([before, month]))) == []
+    found = objections(current, run(pl.concat([before, bare])))
+    assert found == ["share with abstract among the added articles"]
+
+
 def test_articles_whose_titles_changed_are_paired_by_id(run, articles, current):
     new = run(articles.head(KEPT).with_columns(title=pl.format("Paper {}", "id")))
     assert "MRR on titles, like for like" in objections(current, new)

@@ -164,7 +164,9 @@ def test_results_do_not_depend_on_the_blas_threads_of_the_caller(project, tmp_pa
         project.workspace = tmp_path / f"on {threads}"
         with threadpool_limits(threads):
             record = project.run({"vectors.dimensions": 300}, until=["map"])
-            assert {library["num_threads"] for library in threadpool_info()} == {1}
+            # Microsoft's OpenMP reports the same number whatever is set.
+            libraries = [each for each in threadpool_info() if each["prefix"] != "vcomp"]
+            assert {library["num_threads"] for library in libraries} == {1}
         digests.append(record.artifacts["map"])
     assert digests[0] == digests[1]
 

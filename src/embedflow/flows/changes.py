@@ -27,6 +27,8 @@ _KEY = "text_hash"
 _FIELDS = (*TEXT_COLUMNS, "journal", "year", "doi", *KEYWORD_COLUMNS.values())
 _IN_EVERY_DATABASE = ("title", "abstract", "journal")
 _TEXTS_READ = 2000
+_AN_EXPORT = 50
+"""So many added articles are judged by themselves: a month's are a small part of a corpus."""
 
 Verdict = Literal["promoted", "held back", "unchanged"]
 
@@ -187,7 +189,10 @@ def _fields(old: _Corpus, now: _Corpus, limits: RefreshSettings) -> Iterator[Cha
         kind = pl.lit("") if name in _IN_EVERY_DATABASE else pl.col("origin").fill_null("")
         usual = old.articles.group_by(kind=kind).agg(usual=pl.mean(has))
         known = added.with_columns(kind=kind).join(usual, on="kind")
-        weight = len(known) / len(now.articles)
+        # Indexing lags, so the newest records may well lack keywords.
+        weight = (
+            _weight(known, now) if name in _IN_EVERY_DATABASE else len(known) / len(now.articles)
+        )
         yield from _lacking_in_added(figure, known["usual"], known[has], weight, limits)
 
 
@@ -207,7 +212,7 @@ def _abstracts(old: _Corpus, now: _Corpus, limits: RefreshSettings) -> Iterator[
         now.texts(added.head(_TEXTS_READ)),
     )
     usual, before, after, fresh = (_soundness(texts, least_length) for texts in samples)
-    weight = len(added) / len(now.articles)
+    weight = _weight(added, now)
     for figure in usual.columns:
         yield from _lost_by_kept(figure, before[figure], after[figure], limits)
         yield from _lacking_in_added(figure, usual[figure], fresh[figure], weight, limits)
@@ -248,10 +253,14 @@ def _lost_by_kept(
             yield Change(name, was, now, objection)
 
 
+def _weight(added: pl.DataFrame, now: _Corpus) -> float:
+    return 1 if len(added) >= _AN_EXPORT else len(added) / len(now.articles)
+
+
 def _lacking_in_added(
     figure: str, usual: pl.Series, added: pl.Series, weight: float, limits: RefreshSettings
 ) -> Iterator[Change]:
-    """`weight` is the share of the corpus that the added articles are."""
+    """`weight` is the share of the corpus that the added articles count as."""
     found = mean_interval(added.to_numpy())
     if len(added) and found.high < (was := _mean(usual)) / 2:
         name, drop = f"{figure} among the added articles", (was - found.mean) * weight
