@@ -38,6 +38,7 @@ _MEANINGS = {
     "split.test_from_year": "First year of the test articles",
     "split.first_year": "First year that takes part",
     "split.last_year": "Last year that takes part",
+    "studies.topics": "Topics of the articles",
     "studies.regions": "Regions of the map",
 }
 

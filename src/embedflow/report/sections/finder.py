@@ -116,7 +116,8 @@ def _first_places(models: pl.DataFrame) -> Chart:
     return Chart(
         name="finder-first-place",
         title="The right journal in first place",
-        caption=f"The other models read the {field}. With 95% bootstrap intervals.",
+        caption=f"The other models read the {field}. " * (field in models["field"])
+        + "With 95% bootstrap intervals.",
         x=Axis(label="Share of test articles", percent=True),
         series=[
             Series(
