@@ -58,6 +58,8 @@ def _serve(listener: socket.socket, temporary: bool) -> None:
 
     signal.signal(signal.SIGTERM, begin_to_stop)
     threading.Thread(target=answer).start()
+    if os.name == "nt":
+        close_abandoned_runs()  # Windows ends a process without telling it
     # Nobody looks at a temporary server, so one sweep at its end is enough.
     while not stopping.wait(None if temporary else SECONDS_BETWEEN_SWEEPS):
         close_abandoned_runs()
