@@ -1,5 +1,6 @@
 """A run with no server started by hand."""
 
+import subprocess
 import sys
 
 import pytest
@@ -16,6 +17,26 @@ from embedflow.cli.main import main
 status = main(["run", "articles", "--config=settings.toml", "--only=journals,keywords"])
 print(status, sorted({"prefect", "distributed", "psutil"} & set(sys.modules)))
 """
+IMPORTS = """
+import sys
+from embedflow.engine.outcome import Observer
+from embedflow.flows.caller import BackgroundStages
+from embedflow.flows.processes import IMPORTING
+from embedflow.stages.graph import new_request
+
+def watch(event, arguments):
+    if event == "import" and arguments[0].startswith("scipy"):
+        print("locked" if IMPORTING._is_owned() else arguments[0])
+
+sys.addaudithook(watch)
+request = new_request([sys.argv[1]], only=["journals"])
+BackgroundStages(request, Observer()).execution.finish()
+"""
+
+
+def test_stages_import_scipy_one_at_a_time(articles, tmp_path):
+    command = [sys.executable, "-c", IMPORTS, articles]
+    assert set(subprocess.check_output(command, cwd=tmp_path, text=True).split()) == {"locked"}
 
 
 def test_prefect_and_dask_give_the_results_of_one_process(user, first_run, articles, tmp_path):

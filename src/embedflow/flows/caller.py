@@ -5,6 +5,7 @@ import threading
 from concurrent.futures import Future
 from contextvars import ContextVar
 from dataclasses import dataclass, field
+from functools import cache
 from importlib import import_module
 from typing import Any
 
@@ -30,6 +31,7 @@ class BackgroundStages(Observer):
         self.closed = False
         self._observer = observer
         self._modules = {stage.name: stage.module for stage in self.execution.stages}
+        self._imported: set[str] = set()
         self._ahead: dict[str, Future[Outcome]] = {}
         self.execution.__enter__()
         self._cluster = cluster_for(self.execution)
@@ -51,7 +53,8 @@ class BackgroundStages(Observer):
             if sum(label.startswith(tuple(stage.name for stage in first)) for label in due) > 1:
                 self._cluster.warm_up()
         for stage in first:
-            import_module(stage.module)
+            _import_whole(stage.module)
+            self._imported.add(stage.module)
         self._ahead = {stage.name: Future() for stage in first}
         self._in_background(dict(self._ahead))
 
@@ -65,9 +68,10 @@ class BackgroundStages(Observer):
     def started(self, stage: str, reason: str) -> None:
         self.reasons[stage] = reason
         self._observer.started(stage, reason)
-        if self._modules[stage] not in sys.modules:
+        if self._modules[stage] not in self._imported:
             with IMPORTING:
-                import_module(self._modules[stage])
+                _import_whole(self._modules[stage])
+            self._imported.add(self._modules[stage])
 
     def advanced(self, stage: str, done: float, total: float) -> None:
         self.progress[stage] = done / total if total else 0
@@ -88,6 +92,18 @@ class BackgroundStages(Observer):
                     return
 
         threading.Thread(target=settle, daemon=True).start()
+
+
+def _import_whole(module: str) -> None:
+    import_module(module)
+    if "numba" in sys.modules:
+        _prepare_numba()
+
+
+@cache
+def _prepare_numba() -> None:
+    """Else a kernel's first call imports SciPy, and can deadlock with a stage that does so too."""
+    import_module("numba.core.registry").cpu_target.target_context.refresh()
 
 
 @dataclass
