@@ -65,6 +65,10 @@ def schedule_dialog():
     return json.loads(Path(__file__).with_name("schedule_dialog.json").read_text())
 
 
+def _homes_in(folder):
+    return {"HOME": str(folder), "USERPROFILE": str(folder), "EMBEDFLOW_HOME": str(folder / "home")}
+
+
 @pytest.fixture(scope="session")
 def user(tmp_path_factory, articles):
     folder = tmp_path_factory.mktemp("user")
@@ -81,8 +85,7 @@ def user(tmp_path_factory, articles):
         )
         watch = str(Path(__file__).with_name("network_watch"))
         environment = {
-            "HOME": str(folder),
-            "EMBEDFLOW_HOME": str(folder / "home"),
+            **_homes_in(folder),
             "http_proxy": address,
             # httpx fails on either of these, whatever the address.
             "ALL_PROXY": address.replace("http", "socks5"),
@@ -109,8 +112,7 @@ def first_run(user):
 def second_user(user, first_run, tmp_path_factory):
     """A copy of the user's folder from before any `serve`, for a test that stops its own."""
     folder = shutil.copytree(user.folder, tmp_path_factory.mktemp("second") / "user")
-    places = {"HOME": str(folder), "EMBEDFLOW_HOME": str(folder / "home")}
-    return User(folder, user.environment | places, user.decoy)
+    return User(folder, user.environment | _homes_in(folder), user.decoy)
 
 
 @dataclass

@@ -199,7 +199,8 @@ def test_a_run_whose_process_is_killed_leaves_no_task_running(service):
     run = service.start_run("journals", settings=ENDLESS)
     wait_for_training(service, run)
     for process in processes_of(service, run):
-        process.kill()
+        with suppress(psutil.NoSuchProcess):  # on Windows, Python dies with its launcher
+            process.kill()
     assert service.ended(run)["type"] == "CRASHED"
 
     def closed():
@@ -411,6 +412,7 @@ def test_a_restart_catches_up_once_on_missed_runs(restart):
     assert again.ended(run["id"])["type"] == "COMPLETED"
 
 
+@pytest.mark.unix
 def test_a_restart_keeps_what_the_ui_saved_and_blocks_no_refresh(restart, second_user):
     (again, killed, schedules), user = restart, second_user
     pipeline = again.deployment("pipeline")
