@@ -31,6 +31,25 @@ for each in deployments(new_request(["articles"], out=Path("results"))):
     assert set(folders.values()) == {"results"}
 
 
+@pytest.mark.skipif(sys.platform != "win32", reason="the allocator crashes only there")
+def test_a_flow_can_be_imported_by_a_thread_that_ends():
+    script = """
+import importlib, threading
+
+def in_a_thread(work, *arguments):
+    thread = threading.Thread(target=work, args=arguments)
+    thread.start()
+    thread.join()
+
+in_a_thread(importlib.import_module, "embedflow.flows.refresh")
+import polars as pl
+table = pl.DataFrame({"a": range(100_000)})
+for _ in range(20):
+    in_a_thread(lambda: table.group_by(pl.col("a").cast(str)).len().to_arrow())
+"""
+    assert subprocess.call([sys.executable, "-c", script], env=local_client(0)) == 0
+
+
 @pytest.mark.parametrize("scheduled", [True, False], ids=["schedule", "automation"])
 def test_the_nulls_of_a_blank_form_change_nothing(schedule_dialog, scheduled):
     sent = schedule_dialog[0]["parameters"]

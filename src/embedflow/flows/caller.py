@@ -14,16 +14,12 @@ from embedflow.engine.outcome import Observer, Outcome
 from embedflow.engine.request import Request
 from embedflow.errors import Cancelled
 from embedflow.flows.dask.cluster import cluster_for
-from embedflow.flows.processes import IMPORTING
+from embedflow.flows.processes import IMPORTING, load_allocators
 
 
 class BackgroundStages(Observer):
     def __init__(self, request: Request, observer: Observer) -> None:
-        if sys.platform == "win32":
-            # Polars' allocator crashes there if the thread that loaded it ends, as a stage's does.
-            # Arrow has the same one.
-            import_module("polars")
-            import_module("pyarrow")
+        load_allocators()
         self.execution = Execution(request, observer=self)
         self.reasons: dict[str, str] = {}
         """Why each stage that has begun is not cached."""

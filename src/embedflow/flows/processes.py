@@ -9,6 +9,8 @@ import threading
 import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from functools import cache
+from importlib import import_module
 from typing import Any
 
 import psutil
@@ -89,6 +91,25 @@ def when_parent_ends(action: Callable[[], object] = exit_now) -> None:
         action()
 
     threading.Thread(target=watch, daemon=True).start()
+
+
+@cache
+def load_allocators() -> None:
+    """On Windows, Polars' and Arrow's allocator crashes once the thread that loaded it ends."""
+    if sys.platform != "win32":
+        return
+    loaded = threading.Event()
+
+    def load_and_stay() -> None:
+        try:
+            import_module("polars")
+            import_module("pyarrow")
+        finally:
+            loaded.set()
+        threading.Event().wait()
+
+    threading.Thread(target=load_and_stay, daemon=True).start()
+    loaded.wait()
 
 
 def trim_regularly() -> None:
